@@ -1,0 +1,45 @@
+"""`srbench run`."""
+
+from typing import Any
+
+import click
+
+from srbench.cli.shell import ExitStatus, device_option
+from srbench.runner.api import run
+
+
+@click.command("run", context_settings={"show_default": True})
+@click.option(
+    "--methods",
+    multiple=True,
+    metavar="A,B",
+    help="Each is name[:option=value...]; `srbench list` shows them.  [default: the main built-in ones]",
+)
+@click.option(
+    "--datasets", multiple=True, default=["sample"], metavar="X,Y", help="Names, or folders of HR images."
+)
+@click.option("--scale", default=4, help="The upscaling factor.")
+@click.option("--protocol", default="y", help="What part of each image is scored.")
+@click.option("--metrics", multiple=True, default=["psnr,ssim"], metavar="M,N", help="What is measured.")
+@click.option("--out", metavar="DIR", help="The run folder.  [default: a new one in results/local]")
+@click.option("--limit", type=int, metavar="N", help="Only the first N images of each data set.")
+@click.option("--seed", default=0, help="The first seed.")
+@click.option("--seeds", default=1, metavar="N", help="Run each image with N seeds, and average.")
+@click.option("--no-speed", is_flag=True, help="Skip the speed measurement.")
+@device_option
+@click.option("--save-images", is_flag=True, help="Keep each output as a PNG in the run folder.")
+def run_command(*, no_speed: bool, **options: Any) -> None:
+    """Run methods on data sets, print one table and write a run folder."""
+    for name in ("methods", "datasets", "metrics"):
+        options[name] = ",".join(options[name]) if options[name] else None
+    results = run(speed=not no_speed, **options)
+
+    from srbench.report.terminal import print_summary
+
+    print_summary(results)
+    click.echo(f"Saved in {results.folder}", err=True)
+    if len(results.failed):
+        click.echo(
+            f"{len(results.failed)} of {len(results.summary)} rows failed; summary.csv says why.", err=True
+        )
+        raise click.exceptions.Exit(ExitStatus.FAILED)

@@ -1,0 +1,1 @@
+"""Where HR images come from: named sets, downloads and folders."""

@@ -1,0 +1,72 @@
+"""Where srbench keeps files, and how it writes them so that none is ever seen half written."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from platformdirs import user_cache_path
+
+from srbench.errors import InputError
+
+# Drafts that a killed process left behind, and what file managers drop into any folder they show.
+CLUTTER = re.compile(r"\..+\.[0-9a-f]{32}\.part|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini")
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("SRBENCH_CACHE") or user_cache_path("srbench")).expanduser()
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yields a draft to write to. It replaces `path` only if the block finishes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name[:64]}.{uuid4().hex}.part")
+    try:
+        yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_json(path: Path, content: Any) -> None:
+    with atomic(path) as draft:
+        draft.write_text(
+            json.dumps(content, indent=2, ensure_ascii=False, default=str) + "\n", "utf-8", "backslashreplace"
+        )
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path} is damaged: {error}.") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path} is damaged: it does not hold a JSON object.")
+    return content
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def refuse_foreign_files(folder: Path, marker: str, ours: set[str]) -> None:
+    """Refuses an output folder unless it is new, empty, or holds `marker` and only names in `ours`."""
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give --out a new or empty folder.")
+    present = {path.name for path in folder.iterdir() if not CLUTTER.fullmatch(path.name)}
+    if foreign := present - {marker, *ours} if marker in present else present:
+        raise InputError(
+            f"{folder} holds files that this command did not write, such as {min(foreign)}. "
+            "Give --out a new or empty folder."
+        )

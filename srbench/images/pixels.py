@@ -1,0 +1,60 @@
+"""Image files and the 8-bit RGB arrays that they decode to."""
+
+import hashlib
+import warnings
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from srbench.errors import InputError
+from srbench.files import atomic
+
+Pixels: TypeAlias = NDArray[np.uint8]
+"""Shaped (height, width, 3)."""
+
+MAX_PIXELS = 100_000_000
+
+
+def read_image(path: Path) -> Pixels:
+    """Decodes a file as a viewer shows it: upright, and over white where it is transparent."""
+    too_large = InputError(f"{path} is over {MAX_PIXELS // 10**6} megapixels. Crop it or leave it out.")
+    try:
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image = Image.open(path)
+        with image:
+            if image.width * image.height > MAX_PIXELS:
+                raise too_large
+            ImageOps.exif_transpose(image, in_place=True)
+            return to_rgb(image, str(path))
+    except Image.DecompressionBombError as error:
+        raise too_large from error
+    except (OSError, SyntaxError, ValueError) as error:  # Pillow reports a broken PNG as a SyntaxError
+        raise InputError(f"{path} cannot be read as an image ({error}). Replace or remove it.") from error
+
+
+def to_rgb(image: Image.Image, name: str) -> Pixels:
+    if image.mode.startswith("I;16"):
+        # Pillow would clip these to white. It already keeps the high byte of 16-bit colour.
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    elif image.mode in ("I", "F"):
+        raise InputError(f"{name} has pixels of no fixed range. Save it as an 8-bit or 16-bit PNG.")
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def write_png(path: Path, pixels: Pixels) -> None:
+    with atomic(path) as draft:
+        Image.fromarray(pixels).save(draft, "PNG", compress_level=1)
+
+
+def crop_to_scale(pixels: Pixels, scale: int) -> Pixels:
+    height, width = pixels.shape[:2]
+    return pixels[: height - height % scale, : width - width % scale]
+
+
+def pixel_hash(pixels: Pixels) -> str:
+    return hashlib.sha256(np.ascontiguousarray(pixels).data).hexdigest()

@@ -1,0 +1,31 @@
+"""Between 8-bit arrays and the float tensors that methods take and return."""
+
+import torch
+from torch import Tensor
+
+from srbench.images.pixels import Pixels
+
+
+def to_levels(pixels: Pixels, device: torch.device | None = None) -> Tensor:
+    """A uint8 batch of one, in channels-last layout."""
+    return torch.tensor(pixels[None], device=device).permute(0, 3, 1, 2)
+
+
+def to_tensor(pixels: Pixels, device: torch.device) -> Tensor:
+    """A batch of one in [0, 1], in channels-last layout."""
+    return to_levels(pixels, device).float().div_(255)
+
+
+def round_levels(values: Tensor) -> Tensor:
+    """Rounds half up and clips to 0..255, as MATLAB does, in place."""
+    return values.add_(0.5).floor_().clamp_(0, 255)
+
+
+def quantize(images: Tensor) -> Tensor:
+    """Floats in [0, 1] as uint8."""
+    return round_levels(images.float() * 255).to(torch.uint8)
+
+
+def to_pixels(levels: Tensor) -> Pixels:
+    """A uint8 batch of one as an array."""
+    return levels[0].permute(1, 2, 0).contiguous().cpu().numpy()

@@ -1,0 +1,1 @@
+"""Protocols, and the metrics computed under them."""

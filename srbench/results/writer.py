@@ -1,0 +1,70 @@
+"""Writes a run folder, and never over someone else's files or another run."""
+
+import json
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+from secrets import token_hex
+from typing import Any
+
+from srbench.errors import InputError
+from srbench.files import read_json, refuse_foreign_files, write_json
+from srbench.images.pixels import Pixels, write_png
+from srbench.results.folder import FORMAT, MANIFEST
+from srbench.results.tables import COLUMNS, Rows, columns_of, write_table
+
+DEFAULT_PARENT = Path("results", "local")
+SAVED_IMAGES = "images"
+OUR_FILES = {SAVED_IMAGES, *(f"{table}.csv" for table in COLUMNS)}
+# Two runs are the same where these parts of run.json agree.
+IDENTITY = ("format", "settings", "methods", "datasets", "metrics", "hardware", "versions")
+UNSAFE_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*%]|^\.|[. ]$')
+
+
+class RunWriter:
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = folder or DEFAULT_PARENT / f"{datetime.now():%Y%m%d-%H%M%S}-{token_hex(2)}"
+        self.manifest: dict[str, Any] = {}
+        refuse_foreign_files(self.folder, MANIFEST, OUR_FILES)
+
+    def begin(self, description: dict[str, Any]) -> None:
+        """Claims the folder. Earlier results of the same run stay readable until `finish` replaces them."""
+        manifest = {"format": FORMAT, "started": _now(), "finished": None, **description}
+        self.manifest = json.loads(json.dumps(manifest, default=str))
+        if self.folder.parent == DEFAULT_PARENT and not DEFAULT_PARENT.exists():
+            DEFAULT_PARENT.mkdir(parents=True, exist_ok=True)
+            (DEFAULT_PARENT / ".gitignore").write_text("*\n")
+        self._refuse_other_run()
+        if not (self.folder / MANIFEST).exists():
+            write_json(self.folder / MANIFEST, self.manifest)
+
+    def save_image(self, method: str, dataset: str, image: str, pixels: Pixels) -> None:
+        parts = (
+            UNSAFE_IN_FILE_NAMES.sub(lambda m: f"%{ord(m[0]):02X}", name)
+            for name in (method, dataset, f"{image}.png")
+        )
+        write_png(self.folder.joinpath(SAVED_IMAGES, *parts), pixels)
+
+    def finish(self, rows: Rows) -> None:
+        self._refuse_other_run()
+        # Unfinished while the tables are swapped, so that a mixture of old and new ones never opens.
+        write_json(self.folder / MANIFEST, self.manifest)
+        tables = vars(rows)
+        for name, table in tables.items():
+            write_table(self.folder / f"{name}.csv", columns_of(name, self.manifest["metrics"]), table)
+        counts = {name: len(table) for name, table in tables.items()}
+        write_json(self.folder / MANIFEST, self.manifest | {"finished": _now(), "rows": counts})
+
+    def _refuse_other_run(self) -> None:
+        if not (self.folder / MANIFEST).exists():
+            return
+        stored = read_json(self.folder / MANIFEST)
+        if differing := [key for key in IDENTITY if stored.get(key) != self.manifest[key]]:
+            raise InputError(
+                f"{self.folder} holds a different run (other {', '.join(differing)}). "
+                "Give --out a new folder."
+            )
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

@@ -1,0 +1,1 @@
+"""Plans a run, executes it and measures speed."""

@@ -1,0 +1,114 @@
+"""What one step of each training stage does. Every supervised method shares these losses."""
+
+from typing import Any, ClassVar, Protocol
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from srbench.hookspecs import Adversary
+from srbench.toolkit.crops import CropSampler, make_pair, most_detailed
+from srbench.toolkit.steps import GraphedStep, Losses, adam, autocast, descend, set_rate, warm_then_decay
+from srbench.toolkit.vgg import Vgg
+from srbench.training.settings import StageSettings
+from srbench.training.soap import Soap
+
+PERCEPTUAL_WEIGHT = 0.006
+ADVERSARIAL_WEIGHT = 1e-3
+
+
+class Stage(Protocol):
+    description: ClassVar[dict[str, str]]
+    """What the card says of it."""
+    state: dict[str, Any]
+    """The optimisers and modules that a checkpoint holds beside the network."""
+
+    def step(self, index: int, progress: float) -> Losses: ...
+
+
+class PixelStage:
+    description: ClassVar = {"loss": "L1", "optimizer": "SOAP for convolution weights, Adam for the rest"}
+    WARM_UP_STEPS = 50
+    DECAY = 0.8
+    # From here on batch norm uses its running statistics, so the network settles as it will be run.
+    FREEZE_NORMS_AT = 0.6
+    REFRESH_EVERY = 10
+
+    def __init__(self, network: nn.Module, crops: CropSampler, scale: int, settings: StageSettings) -> None:
+        self.network, self.crops, self.scale, self.settings = network, crops, scale, settings
+        trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+        weights = [parameter for parameter in trained if parameter.ndim == 4]
+        others = [parameter for parameter in trained if parameter.ndim != 4]
+        self.soap = Soap(weights)
+        self.state: dict[str, Optimizer] = {"soap": self.soap}
+        if others:
+            self.state["adam"] = adam(others, betas=(0.9, 0.99))
+        self.updates = {training: GraphedStep(self._update) for training in (True, False)}
+
+    def step(self, index: int, progress: float) -> Losses:
+        share = min((index + 1) / self.WARM_UP_STEPS, 1, (1 - progress) / self.DECAY)
+        for optimizer in self.state.values():
+            set_rate(optimizer, self.settings.rate * share)
+        self.network.train(progress < self.FREEZE_NORMS_AT)
+        crops = most_detailed(self.crops.draw(2 * self.settings.batch), self.settings.batch)
+        losses = self.updates[self.network.training](*make_pair(crops, self.scale))
+        if index < self.REFRESH_EVERY or index % self.REFRESH_EVERY == 0:
+            self.soap.refresh_bases()
+        return losses
+
+    def _update(self, lr: Tensor, hr: Tensor) -> Losses:
+        with autocast(lr.device):
+            sr = self.network(lr)
+        return descend({"l1": F.l1_loss(sr.float(), hr)}, *self.state.values())
+
+
+class AdversarialStage:
+    description: ClassVar = {
+        "loss": f"MSE + {PERCEPTUAL_WEIGHT} VGG16 pool5 + {ADVERSARIAL_WEIGHT} non-saturating log loss",
+        "optimizer": "Adam",
+    }
+
+    def __init__(
+        self,
+        network: nn.Module,
+        crops: CropSampler,
+        scale: int,
+        settings: StageSettings,
+        adversary: Adversary,
+        vgg: Vgg,
+    ) -> None:
+        self.network, self.crops, self.scale, self.settings = network, crops, scale, settings
+        self.discriminator, self.extra_losses, self.vgg = adversary.discriminator, adversary.extra_losses, vgg
+        self.generator_adam = adam(network.parameters())
+        self.discriminator_adam = adam(self.discriminator.parameters())
+        self.state = {
+            "discriminator": self.discriminator,
+            "generator_adam": self.generator_adam,
+            "discriminator_adam": self.discriminator_adam,
+        }
+        self.update = GraphedStep(self._update)
+
+    def step(self, index: int, progress: float) -> Losses:
+        # The decay settles the generator, so that the last step is as good a place to stop as any.
+        set_rate(self.generator_adam, self.settings.rate * warm_then_decay(progress, 0.02, 0.3))
+        set_rate(self.discriminator_adam, self.settings.rate)
+        self.network.eval()  # batch norm keeps the pixel stage's statistics
+        return self.update(*make_pair(self.crops.draw(self.settings.batch), self.scale))
+
+    def _update(self, lr: Tensor, hr: Tensor) -> Losses:
+        with autocast(lr.device):
+            sr = self.network(lr).float()
+            features, target = (self.vgg(images, ["pool5"])["pool5"].float() for images in (sr, hr))
+            verdict = self.discriminator(sr).float()
+        losses = {
+            "mse": F.mse_loss(sr, hr),
+            "perceptual": PERCEPTUAL_WEIGHT * F.mse_loss(features, target),
+            "adversarial": ADVERSARIAL_WEIGHT * F.softplus(-verdict).mean(),
+            **{name: loss(sr, hr) for name, loss in self.extra_losses.items()},
+        }
+        losses = descend(losses, self.generator_adam)
+        with autocast(lr.device):
+            real, fake = (self.discriminator(images).float() for images in (hr, sr.detach()))
+        mistakes = torch.mean(F.softplus(-real) + F.softplus(fake))
+        return losses | descend({"discriminator": mistakes}, self.discriminator_adam)

@@ -1,0 +1,26 @@
+"""Scores a network in training on the held-out images, just as a run would."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+import torch
+from torch import nn
+
+from srbench.images.pixels import Pixels
+from srbench.images.resize import make_lr
+from srbench.images.tensors import quantize, to_pixels, to_tensor
+from srbench.metrics.catalogue import LPIPS, PSNR, SSIM
+from srbench.metrics.protocols import PROTOCOLS, Pair
+
+
+class Validator:
+    def __init__(self, images: Sequence[Pixels], scale: int, device: torch.device) -> None:
+        self.pairs = [(to_tensor(make_lr(hr, scale), device), hr) for hr in images]
+        self.border = PROTOCOLS["y"].border(scale)
+        self.scorers = {metric.name: metric.load(device) for metric in (PSNR, SSIM, LPIPS)}
+
+    @torch.no_grad()
+    def __call__(self, network: nn.Module, metrics: Sequence[str]) -> dict[str, float]:
+        network.eval()
+        pairs = [Pair(to_pixels(quantize(network(lr))), hr, self.border) for lr, hr in self.pairs]
+        return {name: fmean(map(self.scorers[name], pairs)) for name in metrics}
