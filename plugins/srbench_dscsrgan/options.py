@@ -1,0 +1,23 @@
+"""The options of `dscsrgan`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+Activation = Literal["leakyrelu", "prelu", "tanhshrink", "softsign"]
+Spectrum = Literal["energy", "amplitude", "log"]
+
+
+@dataclass(frozen=True)
+class Options:
+    weights: Path | None = None
+    kernel: Literal[3, 1] = 3
+    activation: Activation = "leakyrelu"
+    fold: bool = True
+    # These two shape the adversarial stage only.
+    spectrum: Literal[Spectrum, "none"] = "energy"
+    discriminator_bn: bool = False
+
+    @property
+    def architecture(self) -> dict[str, Any]:
+        return {"kernel": self.kernel, "activation": self.activation}

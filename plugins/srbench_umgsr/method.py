@@ -1,0 +1,48 @@
+"""Hands a fitter to the harness, with all that it needs already loaded."""
+
+import math
+from dataclasses import asdict, replace
+
+from srbench import InputError, Model, Setup, ZeroShot
+from srbench.toolkit import Vgg, fit_precision, load_vgg
+from srbench_umgsr.fit import Fitter
+from srbench_umgsr.options import Options
+from srbench_umgsr.recipes import resolve
+
+# VGG's last tap lies behind four poolings, and x3 rounds a crop down to a multiple of 3.
+SMALLEST_CROP = 18
+
+
+def load_model(options: Options, setup: Setup) -> Model:
+    recipe = resolve(options)
+    vgg = _vgg(recipe.vgg, options, setup) if recipe.uses_vgg else None
+    fitter = Fitter(setup.scale, options.arch == "two-step", recipe, vgg)
+    return Model(
+        network=fitter.new_network(),
+        origin=_origin(options),
+        training_data="the input image",
+        zero_shot=ZeroShot(
+            fit=fitter, steps=recipe.steps_for, min_size=math.ceil(SMALLEST_CROP / recipe.rescales[0])
+        ),
+        card={
+            "recipe": asdict(recipe),
+            "vgg_sha256": vgg.sha256() if vgg else None,
+            "fit_precision": fit_precision(setup.device),
+        },
+    )
+
+
+def _vgg(depth: int, options: Options, setup: Setup) -> Vgg:
+    try:
+        return load_vgg(depth, setup.device, options.vgg_weights)
+    except InputError as error:
+        raise InputError(f"{error} umgsr also takes vgg_weights=FILE, and vgg=16 or 19.") from error
+
+
+def _origin(options: Options) -> str:
+    """A `label` hides the options, so the origin must not pass a changed recipe off as the named one."""
+    if options == Options(recipe=options.recipe):
+        return f"{options.recipe} recipe"
+    if options == replace(Options(recipe=options.recipe), steps=options.steps):
+        return f"{options.recipe} recipe, {options.steps} steps"
+    return f"{options.recipe} recipe, changed"

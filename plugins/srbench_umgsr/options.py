@@ -1,0 +1,24 @@
+"""The options of `umgsr`. One that is left unset takes its value from the recipe."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Options:
+    recipe: Literal["quick", "paper"] = "quick"
+    arch: Literal["two-step", "ressr"] = "two-step"
+    loss: Literal["total", "mse", "perceptual", "gram", "mse+perceptual"] = "total"
+    layers: Literal["last", "mix", "all"] = "last"
+    pyramid: Literal["features", "image"] = "features"
+    vgg: Literal[16, 19] | None = None
+    vgg_weights: Path | None = None
+    steps: int | None = None
+    perceptual_weight: float | None = None
+    gram_weight: float | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("steps", "perceptual_weight", "gram_weight"):
+            if (value := getattr(self, name)) is not None and value <= 0:
+                raise ValueError(f"{name} must be above 0.")
