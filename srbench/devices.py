@@ -16,6 +16,9 @@ from srbench.errors import InputError
 BACKEND_FLAGS: dict[str, Any] = {
     "cuda.matmul.fp32_precision": "ieee",
     "cudnn.conv.fp32_precision": "ieee",
+    "cudnn.rnn.fp32_precision": "ieee",
+    "mkldnn.conv.fp32_precision": "ieee",
+    "mkldnn.matmul.fp32_precision": "ieee",
     "cudnn.benchmark": False,
     "cudnn.deterministic": False,
     "mkldnn.enabled": True,
@@ -69,11 +72,15 @@ def reseed(device: torch.device, seed: int) -> None:
 
 @contextmanager
 def isolated(device: torch.device, seed: int) -> Iterator[None]:
-    """Runs a block seeded and under BACKEND_FLAGS, then restores whatever it changed of either."""
+    """Runs a block seeded, under BACKEND_FLAGS and without the caller's autocast, then restores them all."""
     before = {name: reduce(getattr, name.split("."), torch.backends) for name in BACKEND_FLAGS}
     threads = torch.get_num_threads()
     gpus = [device.index] if device.type == "cuda" else []
-    with torch.random.fork_rng(gpus), torch.cuda.device(gpus[0] if gpus else -1):
+    with (
+        torch.random.fork_rng(gpus),
+        torch.cuda.device(gpus[0] if gpus else -1),
+        torch.autocast(device.type, enabled=False),
+    ):
         reseed(device, seed)
         _set_flags(BACKEND_FLAGS)
         try:

@@ -18,8 +18,13 @@ from srbench.errors import InputError
 CLUTTER = re.compile(r"\..+\.[0-9a-f]{32}\.part|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini")
 
 
+def user_path(path: str | Path) -> Path:
+    """Expands `~`. Path.expanduser would raise on a name that only starts with one."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def cache_folder() -> Path:
-    return Path(os.environ.get("SRBENCH_CACHE") or user_cache_path("srbench")).expanduser()
+    return user_path(os.environ.get("SRBENCH_CACHE") or user_cache_path("srbench"))
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from srbench.errors import InputError, look_up, unknown
+from srbench.files import user_path
 from srbench.hookspecs import Method
 
 T = TypeVar("T")
@@ -105,7 +106,7 @@ def _convert(text: str, kind: Any, subject: str) -> Any:
             raise InputError(f"{subject} cannot be {text!r}. Choose from: {', '.join(allowed)}.")
         return value
     if kind not in EXPECTED:
-        return Path(text).expanduser() if kind is Path else text
+        return user_path(text) if kind is Path else text
     try:
         if math.isfinite(number := kind(text)):
             return number

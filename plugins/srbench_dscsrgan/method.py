@@ -58,6 +58,6 @@ def build_trainee(options: Options, setup: Setup) -> Trainee:
             discriminator=Discriminator(batch_norm=options.discriminator_bn),
             extra_losses={}
             if spectrum == "none"
-            else {"frequency": partial(frequency_loss, spectrum=spectrum)},
+            else {f"frequency {spectrum}": partial(frequency_loss, spectrum=spectrum)},
         ),
     )

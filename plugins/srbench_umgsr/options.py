@@ -22,3 +22,10 @@ class Options:
         for name in ("steps", "perceptual_weight", "gram_weight"):
             if (value := getattr(self, name)) is not None and value <= 0:
                 raise ValueError(f"{name} must be above 0.")
+        for term, weight in (("perceptual", self.perceptual_weight), ("gram", self.gram_weight)):
+            if weight and term not in self.terms:
+                raise ValueError(f"loss={self.loss} has no {term} term. Leave out {term}_weight.")
+
+    @property
+    def terms(self) -> set[str]:
+        return {"mse", "perceptual", "gram"} if self.loss == "total" else set(self.loss.split("+"))

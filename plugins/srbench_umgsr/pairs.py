@@ -18,7 +18,7 @@ class PairSource:
         factors = torch.linspace(*recipe.rescales).tolist()
         rescaled = [quantize(resize(image, (round(height * f), round(width * f)))) for f in factors]
         largest_fit = min(recipe.crop, *rescaled[0].shape[2:])
-        self.crops = CropSampler(rescaled, largest_fit - largest_fit % scale)
+        self.crops = CropSampler(rescaled, largest_fit - largest_fit % scale, by_area=recipe.draw_by_area)
 
     def draw(self) -> tuple[Tensor, Tensor]:
         return make_pair(

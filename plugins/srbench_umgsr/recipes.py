@@ -16,6 +16,7 @@ class Recipe:
     # Pairs
     rescales: tuple[float, float, int]
     """The smallest and largest factor by which the input becomes HR, and how many are used."""
+    draw_by_area: bool
     crop: int
     batch: int
     collage: bool
@@ -62,6 +63,7 @@ class Recipe:
 
 PAPER = Recipe(
     rescales=(0.5, 1.0, 126),
+    draw_by_area=False,
     crop=120,
     batch=16,
     collage=False,
@@ -79,6 +81,7 @@ PAPER = Recipe(
 )
 QUICK = Recipe(
     rescales=(1.0, 2.0, 8),
+    draw_by_area=True,
     crop=64,
     batch=1,
     collage=True,
@@ -98,7 +101,7 @@ QUICK = Recipe(
 
 def resolve(options: Options) -> Recipe:
     recipe = PAPER if options.recipe == "paper" else QUICK
-    terms = {"mse", "perceptual", "gram"} if options.loss == "total" else set(options.loss.split("+"))
+    terms = options.terms
     return replace(
         recipe,
         steps=options.steps or recipe.steps,

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from srbench.cli.shell import device_option
+from srbench.files import user_path
 from srbench.training.settings import DEFAULT_STEPS, TrainSettings
 
 PATH = click.Path(path_type=Path)
@@ -52,5 +53,5 @@ def train_command(**options: Any) -> None:
     from srbench.training.trainer import train
 
     for name in ("data", "out", "init"):
-        options[name] = options[name] and options[name].expanduser()
+        options[name] = options[name] and user_path(options[name])
     click.echo(train(TrainSettings(**options)))

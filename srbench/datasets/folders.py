@@ -6,6 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from srbench.errors import InputError
+from srbench.files import user_path
 
 log = logging.getLogger(__name__)
 
@@ -14,11 +15,13 @@ SUFFIXES = {".png", ".bmp", ".jpg", ".jpeg", ".jfif", ".tif", ".tiff", ".webp", 
     ".pnm", ".jp2", ".avif", ".heic", ".heif", ".jxl", ".tga", ".exr",
 }  # fmt: skip
 HR_MARK = re.compile(r"(?<=.)[_-](HR|GT)$", re.IGNORECASE)
+LR_MARK = re.compile(r"(?<=.)([_-]LR|[_-]?x[2348])$", re.IGNORECASE)
+LR_FOLDER = re.compile(r"(.*[_-])?LR([_-].*|bic.*)?", re.IGNORECASE)
 HR_FOLDER = re.compile(r"(.*[_-])?(HR|GT)", re.IGNORECASE)
 
 
 def existing_folder(path: str | Path) -> Path:
-    folder = Path(path).expanduser()
+    folder = user_path(path)
     if not folder.is_dir():
         raise InputError(f"There is no folder at {folder}. Check the path.")
     return folder
@@ -37,10 +40,16 @@ def hr_images(folder: Path) -> dict[str, Path]:
     if images and marked:
         raise InputError(f"{folder} has images of its own and in {marked[0].name}. Keep one set in a folder.")
     if images:
+        if skipped := [subfolder.name for subfolder in subfolders if images_below(subfolder)]:
+            log.warning(
+                "Only the images at the top of %s are scored, not those in %s.", folder, ", ".join(skipped)
+            )
         return _by_name(folder, images)
     if len(inner := marked or subfolders) == 1:
+        if LR_FOLDER.fullmatch(inner[0].name):
+            raise InputError(f"{folder} holds only {inner[0].name}, which looks like LR. Give the HR folder.")
         if len(subfolders) > 1:
-            log.info("Scoring against %s. LR is made from it; the folders beside it are not used.", inner[0])
+            log.warning("Scoring against %s. LR is made from it, not read from beside it.", inner[0])
         return hr_images(inner[0])
     if not subfolders:
         raise InputError(f"{folder} holds no images. Give a folder of HR images.")
@@ -58,8 +67,10 @@ def _by_name(folder: Path, images: list[Path]) -> dict[str, Path]:
     files: dict[str, list[Path]] = defaultdict(list)
     for image in images:
         files[HR_MARK.sub("", image.stem)].append(image)
-    if twins := [name for name in files if name[-3:].upper() in ("_LR", "-LR") and name[:-3] in files]:
-        log.info("%s: LR is made from the HR files; the %d LR files there are not used.", folder, len(twins))
+    if twins := [name for name in files if LR_MARK.search(name) and LR_MARK.sub("", name) in files]:
+        log.warning(
+            "%s: LR is made from the HR files; the %d LR files there are not used.", folder, len(twins)
+        )
     if doubled := [" and ".join(path.name for path in paths) for paths in files.values() if len(paths) > 1]:
         raise InputError(f"{folder} has files that share a name: {'; '.join(doubled)}. Keep one of each.")
     return {name: files[name][0] for name in sorted(files.keys() - set(twins))}

@@ -7,7 +7,7 @@ from pathlib import Path
 from srbench.datasets.folders import images_below
 from srbench.datasets.standard import StandardImage, standard_images
 from srbench.errors import InputError
-from srbench.files import cache_folder, sha256
+from srbench.files import cache_folder, sha256, user_path
 from srbench.images.pixels import read_image
 from srbench.report.progress import track
 
@@ -28,7 +28,7 @@ def locate_standard(dataset: str, scale: int) -> dict[str, Path]:
 def _local_folder(dataset: str) -> Path | None:
     if not (setting := os.environ.get("SRBENCH_DATA")):
         return None
-    root = Path(setting).expanduser()
+    root = user_path(setting)
     if not root.is_dir():
         raise InputError(
             f"SRBENCH_DATA is {root}, which is not a folder. Correct it, or unset it to download."

@@ -26,6 +26,12 @@ def quantize(images: Tensor) -> Tensor:
     return round_levels(images.float() * 255).to(torch.uint8)
 
 
+def in_another_range(images: Tensor) -> bool:
+    """Whether floats are plainly not on the [0, 1] scale. A network overshoots it, but not far or often."""
+    values = images[..., ::4, ::4]
+    return bool(((values < -0.25) | (values > 1.5)).float().mean() > 0.05)
+
+
 def to_pixels(levels: Tensor) -> Pixels:
     """A uint8 batch of one as an array."""
     return levels[0].permute(1, 2, 0).contiguous().cpu().numpy()

@@ -12,13 +12,11 @@ from srbench.devices import choose_device, isolated
 from srbench.errors import InputError, look_up
 from srbench.hookspecs import Metric
 from srbench.images.pixels import Pixels, crop_to_scale, to_rgb
-from srbench.images.tensors import quantize
+from srbench.images.tensors import in_another_range, quantize
 from srbench.metrics.protocols import PROTOCOLS, Pair, require_scorable
 from srbench.registry import installed
 from srbench.specs import split_names
 
-# A network's raw output overshoots [0, 1], but a picture in that range cannot average more than this.
-HIGHEST_PLAUSIBLE_MEAN = 1.5
 # An HR image is not network output, so it may pass its range by rounding error only.
 HR_SLACK = 1e-3
 
@@ -82,7 +80,8 @@ def _quantized(array: Any, role: str) -> Pixels:
     low, high = array.min(), array.max()
     if not np.isfinite([low, high]).all():
         raise InputError(f"{role} has values that are not finite.")
+    values = torch.from_numpy(np.require(array, np.float32, ["C", "W"]))
     outside = low < -HR_SLACK or high > 1 + HR_SLACK
-    if outside and (role == "hr" or not 0 <= array.mean() <= HIGHEST_PLAUSIBLE_MEAN):
+    if outside and (role == "hr" or in_another_range(values.permute(2, 0, 1))):
         raise InputError(f"{role} runs from {low:.3g} to {high:.3g}. Give floats in [0, 1], or uint8.")
-    return quantize(torch.from_numpy(np.require(array, np.float32, ["C", "W"]))).numpy()
+    return quantize(values).numpy()

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from srbench.errors import InputError
-from srbench.files import read_json
+from srbench.files import read_json, user_path
 from srbench.results.tables import COLUMNS, columns_of, read_table
 
 FORMAT = 1
@@ -37,7 +37,7 @@ class Results:
 
 def load(folder: str | Path) -> Results:
     """Opens a run folder."""
-    folder = Path(folder).expanduser()
+    folder = user_path(folder)
     if not (folder / MANIFEST).is_file():
         raise InputError(
             f"{folder} is not a run: it has no {MANIFEST}. Give a folder that `srbench run` wrote."

@@ -11,7 +11,7 @@ from srbench.errors import InputError
 from srbench.files import read_json, refuse_foreign_files, write_json
 from srbench.images.pixels import Pixels, write_png
 from srbench.results.folder import FORMAT, MANIFEST
-from srbench.results.tables import COLUMNS, Rows, columns_of, write_table
+from srbench.results.tables import COLUMNS, Row, Rows, columns_of, write_table
 
 DEFAULT_PARENT = Path("results", "local")
 SAVED_IMAGES = "images"
@@ -38,12 +38,18 @@ class RunWriter:
         if not (self.folder / MANIFEST).exists():
             write_json(self.folder / MANIFEST, self.manifest)
 
-    def save_image(self, method: str, dataset: str, image: str, pixels: Pixels) -> None:
-        parts = (
-            UNSAFE_IN_FILE_NAMES.sub(lambda m: f"%{ord(m[0]):02X}", name)
-            for name in (method, dataset, f"{image}.png")
-        )
-        write_png(self.folder.joinpath(SAVED_IMAGES, *parts), pixels)
+    def save_image(self, key: Row, pixels: Pixels) -> None:
+        write_png(self._image_path(key), pixels)
+
+    def discard_image(self, key: Row) -> None:
+        """Removes what an earlier attempt at the same run saved for an output that has now failed."""
+        if self.manifest["settings"]["save_images"]:
+            self._image_path(key).unlink(missing_ok=True)
+
+    def _image_path(self, key: Row) -> Path:
+        seed = f"_seed{key['seed']}" if len(self.manifest["settings"]["seeds"]) > 1 else ""
+        names = key["method"], key["dataset"], f"{key['image']}{seed}.png"
+        return self.folder.joinpath(SAVED_IMAGES, *map(_file_name, names))
 
     def finish(self, rows: Rows) -> None:
         self._refuse_other_run()
@@ -68,3 +74,7 @@ class RunWriter:
 
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def _file_name(name: str) -> str:
+    return UNSAFE_IN_FILE_NAMES.sub(lambda match: f"%{ord(match[0]):02X}", name)

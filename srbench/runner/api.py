@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from srbench.errors import one_line
+from srbench.files import user_path
 from srbench.hookspecs import Method
 from srbench.registry import installed
 from srbench.runner.request import Settings, resolve_datasets, resolve_methods, resolve_metrics
@@ -64,7 +65,7 @@ def run(
     from srbench.runner.manifest import describe
     from srbench.runner.plan import make_plan
 
-    writer = RunWriter(None if out is None else Path(out).expanduser())
+    writer = RunWriter(None if out is None else user_path(out))
     plan = make_plan(settings, specs, chosen_sets, chosen_metrics, device)
     writer.begin(describe(plan, registry))
     writer.finish(execute(plan, writer))

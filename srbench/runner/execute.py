@@ -1,10 +1,11 @@
 """Carries out a plan, one method at a time, and gathers the rows of the run's tables."""
 
 import logging
+import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
-from typing import Any
 
 from srbench.datasets.imageset import ImageFile, ImageSet
 from srbench.devices import device_name, isolated
@@ -52,96 +53,91 @@ def _summary_row(plan: Plan, contender: Contender, image_set: ImageSet, cell: Ro
     }
 
 
+@dataclass
 class MethodRun:
     """One method's pass over every data set."""
 
-    def __init__(
-        self,
-        plan: Plan,
-        name: str,
-        model: Model,
-        rows: Rows,
-        writer: RunWriter,
-        show: Callable[[float, str], None],
-    ) -> None:
-        self.plan, self.name, self.model, self.rows, self.writer, self.show = (
-            plan,
-            name,
-            model,
-            rows,
-            writer,
-            show,
-        )
+    plan: Plan
+    name: str
+    model: Model
+    rows: Rows
+    writer: RunWriter
+    show: Callable[[float, str], None]
+
+    def __post_init__(self) -> None:
         self.work_done = 0
-        self.total_work = sum(map(self._work, plan.image_sets))
+        self.total_work = sum(map(self._work, self.plan.image_sets))
 
     def cells(self) -> list[Row]:
-        """The method's summary columns for each data set."""
-        model = self.model
+        """The method's summary columns for each data set. A failed cell gets no score and no speed."""
         facts = {
-            "params": count_parameters(model.network),
-            "macs": count_macs(model.network, input_size(self.plan.settings.scale)),
-            "origin": model.origin,
-            "training_data": model.training_data,
+            "params": count_parameters(self.model.network),
+            "macs": count_macs(self.model.network, input_size(self.plan.settings.scale)),
+            "origin": self.model.origin,
+            "training_data": self.model.training_data,
         }
         cells = [self._cell(image_set) for image_set in self.plan.image_sets]
-        speed: Row = {}
-        if self.plan.settings.speed and any("error" not in cell for cell in cells):
-            speed = self._forward_speed()
-        # A failed cell gets no score and no speed.
-        return [
-            facts | (cell if "error" in cell else speed if "error" in speed else speed | cell)
-            for cell in cells
-        ]
+        scored = [cell for cell in cells if "error" not in cell]
+        speed = self._forward_speed() if scored and self.plan.settings.speed else {}
+        for cell in scored:
+            if "error" in speed:
+                cell.clear()
+            cell |= speed | cell  # a zero-shot cell keeps its own throughput
+        return [facts | cell for cell in cells]
 
     def _cell(self, image_set: ImageSet) -> Row:
+        settings = self.plan.settings
         work_after = self.work_done + self._work(image_set)
-        measured = []
-        for image in image_set.images:
+        jobs = [
+            (image, {"method": self.name, "dataset": image_set.name, "image": image.name, "seed": seed})
+            for image in image_set.images
+            for seed in settings.seeds
+        ]
+        measured: list[dict[str, float]] = []
+        for image, key in jobs:
             try:
-                measured += [self._measure(image_set, image, seed) for seed in self.plan.settings.seeds]
+                measured.append(self._measure(image, key))
             except Exception as error:
                 self.work_done = work_after
-                return self._failure(f"{image_set.name}/{image.name}", error)
+                for _, unfinished in jobs[len(measured) :]:
+                    self.writer.discard_image(unfinished)
+                return self._failure(_subject(key), error)
         means = {column: fmean(row[column] for row in measured) for column in measured[0]}
         cell = {name: means[name] for name in self.plan.scorers}
-        if self.model.zero_shot and self.plan.settings.speed:
+        if self.model.zero_shot and settings.speed:
             # A user pays for the fit on every image, so the throughput includes it.
-            seconds = means["fit_s"] + means["forward_s"]
-            cell |= {
-                "fit_s": means["fit_s"],
-                "images_per_s": 1 / seconds,
-                "mpix_per_s": means["mpix"] / seconds,
-            }
+            rate = 1 / (means["fit_s"] + means["forward_s"])
+            cell |= {"fit_s": means["fit_s"], "images_per_s": rate, "mpix_per_s": rate * means["mpix"]}
         return cell
 
-    def _measure(self, image_set: ImageSet, image: ImageFile, seed: int) -> dict[str, float]:
+    def _measure(self, image: ImageFile, key: Row) -> dict[str, float]:
         settings = self.plan.settings
 
         def on_step(step: int) -> None:
-            self.show((self.work_done + step) / self.total_work, f"{image_set.name}/{image.name}")
+            self.show((self.work_done + step) / self.total_work, _subject(key))
 
         on_step(0)
         lr, hr = image.read()
-        output = upscale(self.model, lr, settings.scale, self.plan.device, seed, on_step)
-        with isolated(self.plan.device, seed):
-            pair = Pair(output.pixels, hr, settings.border)
-            scores = {name: float(scorer(pair)) for name, scorer in self.plan.scorers.items()}
+        output = upscale(self.model, lr, settings.scale, self.plan.device, key["seed"], on_step)
+        scores = self._score(Pair(output.pixels, hr, settings.border), key)
         self.work_done += self._steps(image)
-        key: dict[str, Any] = {
-            "method": self.name,
-            "dataset": image_set.name,
-            "image": image.name,
-            "seed": seed,
-        }
         self.rows.images.append(key | scores)
         self.rows.curves += [key | {"step": step, "loss": term, "value": v} for step, term, v in output.curve]
         if self.model.zero_shot and settings.speed:
             self.rows.timings.append(key | {"kind": "fit", "seconds": output.fit_s})
         if settings.save_images:
-            name = image.name if len(settings.seeds) == 1 else f"{image.name}_seed{seed}"
-            self.writer.save_image(self.name, image_set.name, name, output.pixels)
+            self.writer.save_image(key, output.pixels)
         return scores | {"fit_s": output.fit_s, "forward_s": output.forward_s, "mpix": hr.size / 3e6}
+
+    def _score(self, pair: Pair, key: Row) -> dict[str, float]:
+        with isolated(self.plan.device, key["seed"]):
+            scores = {name: float(scorer(pair)) for name, scorer in self.plan.scorers.items()}
+        for name, score in scores.items():
+            if math.isnan(score):
+                raise ValueError(f"{name} is not a number")
+            if math.isinf(score):
+                log.warning("%s on %s: %s is infinite, and so is its mean.", self.name, _subject(key), name)
+        return scores
 
     def _forward_speed(self) -> Row:
         self.show(1, "measuring speed")
@@ -155,10 +151,7 @@ class MethodRun:
             for seconds in samples
         ]
         # Batched figures leave out the fit, so they would flatter a zero-shot method.
-        columns = speed.columns().items()
-        return {
-            name: value for name, value in columns if not (self.model.zero_shot and name.startswith("batch"))
-        }
+        return speed.columns() | ({} if self.model.zero_shot else speed.batch_columns())
 
     def _failure(self, subject: str, error: Exception) -> Row:
         log.error("%s failed on %s: %s", self.name, subject, one_line(error), exc_info=error)
@@ -169,3 +162,7 @@ class MethodRun:
 
     def _work(self, image_set: ImageSet) -> int:
         return len(self.plan.settings.seeds) * sum(map(self._steps, image_set.images))
+
+
+def _subject(key: Row) -> str:
+    return f"{key['dataset']}/{key['image']}"

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import torch
@@ -11,7 +11,7 @@ from torch import Tensor
 from srbench.devices import isolated, place, synchronize
 from srbench.hookspecs import Model
 from srbench.images.pixels import Pixels
-from srbench.images.tensors import quantize, to_pixels, to_tensor
+from srbench.images.tensors import in_another_range, quantize, to_pixels, to_tensor
 
 CURVE_POINTS = 50
 
@@ -65,12 +65,15 @@ def upscale(
             sr = network(to_tensor(lr, device))
         synchronize(device)
         finished = time.perf_counter()
-    check_output(sr, (1, 3, lr.shape[0] * scale, lr.shape[1] * scale))
+    check_output(sr, lr.shape[:2], scale)
+    if in_another_range(sr):
+        raise BadOutputError(f"the output runs from {sr.min():.3g} to {sr.max():.3g}, not from 0 to 1")
     curve = [(step, name, float(value)) for step, name, value in points]
     return Output(to_pixels(quantize(sr)), fitted - began, finished - fitted, curve)
 
 
-def check_output(sr: object, shape: tuple[int, ...]) -> None:
+def check_output(sr: object, lr_size: Sequence[int], scale: int, batch: int = 1) -> None:
+    shape = (batch, 3, lr_size[0] * scale, lr_size[1] * scale)
     if not isinstance(sr, Tensor) or not sr.is_floating_point():
         kind = sr.dtype if isinstance(sr, Tensor) else type(sr).__name__
         raise BadOutputError(f"the output is {kind}, not a float tensor in [0, 1]")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from srbench.errors import InputError, look_up, unknown
+from srbench.files import user_path
 from srbench.hookspecs import Dataset, Method, Metric
 from srbench.metrics.protocols import PROTOCOLS
 from srbench.registry import Registry
@@ -75,7 +76,7 @@ def _method(method: object, registry: Registry) -> MethodSpec:
 def _named_set_or_folder(dataset: str | Path, registry: Registry) -> Dataset | Path:
     if dataset in registry.datasets:
         return registry.datasets[str(dataset)]
-    path = Path(dataset).expanduser()
+    path = user_path(dataset)
     if path.is_dir():
         return Path(os.path.abspath(path))  # noqa: PTH100 - resolve() would swap a link's name for its target's
     if path.exists():

@@ -12,8 +12,9 @@ from srbench.runner.job import check_output
 from srbench.runner.memory import peak_memory
 
 OUTPUT_SIZE = (720, 1280)
-WARM_UP_CALLS, WARM_UP_S = 2, 0.1
+WARM_UP_CALLS, WARM_UP_S = 1, 0.1
 MIN_SAMPLES, MAX_SAMPLES, BUDGET_S = 5, 200, 1.0
+GLIBC_BLOCK_BYTES = 31 << 20
 MAX_BATCH = 256
 # A batch saturates the GPU once doubling it gains less than this.
 SATURATION_GAIN = 1.05
@@ -31,17 +32,17 @@ class Speed:
 
     def columns(self) -> dict[str, float]:
         low, middle, high = quantiles(self.samples[1], method="inclusive")
-        columns = {
+        return {
             "latency_ms": 1000 * middle,
             "latency_iqr_ms": 1000 * (high - low),
             "images_per_s": self.images_per_s(1),
             "mpix_per_s": self.images_per_s(1) * self.output_pixels / 1e6,
             "peak_memory_mb": self.peak_memory_mb,
         }
-        if len(self.samples) > 1:
-            best = max(self.samples, key=self.images_per_s)
-            columns |= {"batch": best, "batch_images_per_s": self.images_per_s(best)}
-        return columns
+
+    def batch_columns(self) -> dict[str, float]:
+        best = max(self.samples, key=self.images_per_s)
+        return {"batch": best, "batch_images_per_s": self.images_per_s(best)} if len(self.samples) > 1 else {}
 
 
 def input_size(scale: int) -> tuple[int, int]:
@@ -49,18 +50,19 @@ def input_size(scale: int) -> tuple[int, int]:
 
 
 def measure_speed(network: nn.Module, scale: int, device: torch.device) -> Speed:
-    height, width = input_size(scale)
     with isolated(device, seed=0), torch.inference_mode():
+        # Once glibc has freed a large block it keeps smaller ones for reuse. This gives every method
+        # that state, whichever ran before it.
+        torch.empty(GLIBC_BLOCK_BYTES, dtype=torch.uint8)
         lr = _noise(1, scale, device)
-        check_output(network(lr), (1, 3, height * scale, width * scale))
-        samples = {1: sample_latency(network, lr)}
-        speed = Speed(samples, height * width * scale**2, peak_memory(network, lr) / 1e6)
+        samples = {1: _sample_latency(network, lr, scale)}
+        speed = Speed(samples, lr[0, 0].numel() * scale**2, peak_memory(network, lr) / 1e6)
         if device.type == "cuda":
             _grow_batch(speed, network, scale, device)
     return speed
 
 
-def sample_latency(network: nn.Module, lr: Tensor) -> list[float]:
+def _sample_latency(network: nn.Module, lr: Tensor, scale: int) -> list[float]:
     def repeat(least: int, seconds: float) -> list[float]:
         samples: list[float] = []
         while len(samples) < least or (sum(samples) < seconds and len(samples) < MAX_SAMPLES):
@@ -71,6 +73,7 @@ def sample_latency(network: nn.Module, lr: Tensor) -> list[float]:
             samples.append(time.perf_counter() - began)
         return samples
 
+    check_output(network(lr), input_size(scale), scale, batch=len(lr))
     repeat(WARM_UP_CALLS, WARM_UP_S)
     return repeat(MIN_SAMPLES, BUDGET_S)
 
@@ -83,9 +86,9 @@ def _grow_batch(speed: Speed, network: nn.Module, scale: int, device: torch.devi
     batch = 2
     while batch <= MAX_BATCH:
         try:
-            speed.samples[batch] = sample_latency(network, _noise(batch, scale, device))
-        except torch.OutOfMemoryError:
-            break  # the last batch that fitted is the largest that a user could run
+            speed.samples[batch] = _sample_latency(network, _noise(batch, scale, device), scale)
+        except Exception:
+            break  # out of memory, or a network that takes no batches: the last size is the largest usable
         if speed.images_per_s(batch) < SATURATION_GAIN * speed.images_per_s(batch // 2):
             break
         batch *= 2

@@ -14,10 +14,13 @@ class CropSampler:
     The images lie end to end in one tensor, so a batch is a single gather and never waits for the host.
     """
 
-    def __init__(self, images: Sequence[Tensor], size: int) -> None:
-        """Each image is a uint8 batch of one, at least `size` on each side."""
+    def __init__(self, images: Sequence[Tensor], size: int, *, by_area: bool = True) -> None:
+        """Each image is a uint8 batch of one, at least `size` on each side.
+
+        An image is drawn in proportion to its area, or else each as often as any other.
+        """
         device = images[0].device
-        self.size = size
+        self.size, self.by_area = size, by_area
         self.pixels = torch.cat([image[0].permute(1, 2, 0).reshape(-1, 3) for image in images])
         self.heights, self.widths = torch.tensor([image.shape[2:] for image in images], device=device).T
         self.ends = (self.heights * self.widths).cumsum(0)
@@ -25,9 +28,12 @@ class CropSampler:
         self.ramp = torch.arange(size, device=device)
 
     def draw(self, count: int) -> Tensor:
-        """A uint8 batch in channels-last layout. An image is drawn in proportion to its area."""
+        """A uint8 batch in channels-last layout."""
         draws = torch.randint(2**62, (6, count, 1, 1), device=self.pixels.device)
-        image = torch.searchsorted(self.ends, draws[0] % len(self.pixels), right=True)
+        if self.by_area:
+            image = torch.searchsorted(self.ends, draws[0] % len(self.pixels), right=True)
+        else:
+            image = draws[0] % len(self.ends)
         height, width = self.heights[image], self.widths[image]
         mirror, flip, transpose = draws[1:4] % 2 == 1
         columns = torch.where(mirror, self.ramp.flip(0), self.ramp)

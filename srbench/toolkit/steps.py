@@ -1,6 +1,8 @@
 """One optimisation step, as fast as the device allows: on CUDA, in bf16 and replayed as a graph."""
 
+import gc
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from typing import TypeAlias
 
 import torch
@@ -25,7 +27,7 @@ def autocast(device: torch.device) -> torch.autocast:
 
 def adam(parameters: Iterable[nn.Parameter], betas: tuple[float, float] = (0.9, 0.999)) -> Optimizer:
     """Fused Adam that a graph can replay. Give it a rate with `set_rate` before each step."""
-    tensors = list(parameters)
+    tensors = [parameter for parameter in parameters if parameter.requires_grad]
     rate = torch.zeros((), device=tensors[0].device)
     return torch.optim.Adam(tensors, rate, betas, fused=True, capturable=rate.is_cuda)
 
@@ -67,19 +69,26 @@ class GraphedStep:
             return self.update(lr, hr)
         self.calls += 1
         if self.calls <= EAGER_STEPS:
-            return self._on_side_stream(lr, hr)
+            return self._warm_up(lr, hr)
         if self.graph is None:
             self.lr, self.hr, self.graph = lr.clone(), hr.clone(), torch.cuda.CUDAGraph()
-            with torch.cuda.graph(self.graph):
+            gc.collect()  # an earlier graph that is freed during this capture would spoil it
+            with torch.cuda.graph(self.graph, stream=_side_stream(lr.device)):
                 self.losses = self.update(self.lr, self.hr)
         self.lr.copy_(lr)
         self.hr.copy_(hr)
         self.graph.replay()
         return {name: loss.clone() for name, loss in self.losses.items()}
 
-    def _on_side_stream(self, lr: Tensor, hr: Tensor) -> Losses:
+    def _warm_up(self, lr: Tensor, hr: Tensor) -> Losses:
         torch.cuda.synchronize()
-        with torch.cuda.stream(torch.cuda.Stream()):
+        with torch.cuda.stream(_side_stream(lr.device)):
             losses = self.update(lr, hr)
         torch.cuda.synchronize()
         return losses
+
+
+@cache
+def _side_stream(device: torch.device) -> torch.cuda.Stream:
+    """torch's own capture stream belongs to whichever GPU captured first."""
+    return torch.cuda.Stream(device)

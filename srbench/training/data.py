@@ -69,9 +69,7 @@ def _held_out(paths: list[Path], patterns: tuple[str, ...]) -> list[Path]:
     if patterns:
         return [path for path in paths if any(map(path.match, patterns))]
     usual = [path for path in paths if path.stem in USUAL_HOLDOUT]
-    if len(usual) == len(USUAL_HOLDOUT):
-        return usual
-    return paths[:: max(10, len(paths) // 10)][:10]
+    return usual or paths[:: max(10, len(paths) // 10)][:10]
 
 
 def _read_unless_test_image(path: Path) -> Pixels:

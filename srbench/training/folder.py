@@ -36,11 +36,14 @@ class TrainingFolder:
         self.path = path
         manifest = json.loads(json.dumps({"format": FORMAT, **identity}))
         refuse_foreign_files(path, MANIFEST, OTHER_FILES)
-        if (path / CHECKPOINT).exists() or (path / WEIGHTS).exists():
+        if (path / MANIFEST).exists():
             stored = read_json(path / MANIFEST)
-            if differing := [key for key in manifest if stored.get(key) != manifest[key]]:
+            differing = [key for key in manifest if stored.get(key) != manifest[key]]
+            # A training that stopped before it saved anything leaves nothing to protect.
+            saved = any((path / name).exists() for name in OTHER_FILES)
+            if differing and (saved or stored.keys() != manifest.keys()):
                 raise InputError(
-                    f"{path} holds a training with other {' and '.join(differing)}. "
+                    f"{path} holds a different training (other {', '.join(differing)}). "
                     "Repeat its command to continue it, or give --out a new folder."
                 )
         write_json(path / MANIFEST, manifest)

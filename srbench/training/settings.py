@@ -1,8 +1,11 @@
 """What `srbench train` is asked to do. Imports no torch, so the command's help can show the defaults."""
 
+import math
 import shlex
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+
+from srbench.errors import InputError
 
 DEFAULT_STEPS = {"pixel": 20_000, "adversarial": 1_000}
 SHARES_OF_TIME = {"pixel": 0.7, "adversarial": 0.3}
@@ -29,6 +32,10 @@ class TrainSettings:
     data_terms: str | None = None
     seed: int = 0
     device: str = "auto"
+
+    def __post_init__(self) -> None:
+        if not all(map(math.isfinite, (self.rate, self.adversarial_rate, self.minutes or 0))):
+            raise InputError("--rate, --adversarial-rate and --minutes must be finite numbers.")
 
     def command(self) -> str:
         """The command that repeats this training. Cards get shared, so paths keep only their last part."""

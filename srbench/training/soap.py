@@ -1,7 +1,7 @@
 """SOAP (Vyas et al., 2024): Adam, run in the eigenbasis of each weight tensor's gradient covariance.
 
-Convolutions over neighbouring pixels are badly conditioned, and this removes most of that for a tenth
-more time per step. docs/training.md compares it with Adam.
+Convolutions over neighbouring pixels are badly conditioned. This removes most of that, which matters
+most where steps are few, as on a CPU.
 """
 
 from collections.abc import Iterable

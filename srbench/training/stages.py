@@ -1,6 +1,6 @@
 """What one step of each training stage does. Every supervised method shares these losses."""
 
-from typing import Any, ClassVar, Protocol
+from typing import Any, Protocol
 
 import torch
 import torch.nn.functional as F
@@ -19,7 +19,7 @@ ADVERSARIAL_WEIGHT = 1e-3
 
 
 class Stage(Protocol):
-    description: ClassVar[dict[str, str]]
+    description: dict[str, str]
     """What the card says of it."""
     state: dict[str, Any]
     """The optimisers and modules that a checkpoint holds beside the network."""
@@ -28,7 +28,6 @@ class Stage(Protocol):
 
 
 class PixelStage:
-    description: ClassVar = {"loss": "L1", "optimizer": "SOAP for convolution weights, Adam for the rest"}
     WARM_UP_STEPS = 50
     DECAY = 0.8
     # From here on batch norm uses its running statistics, so the network settles as it will be run.
@@ -37,6 +36,7 @@ class PixelStage:
 
     def __init__(self, network: nn.Module, crops: CropSampler, scale: int, settings: StageSettings) -> None:
         self.network, self.crops, self.scale, self.settings = network, crops, scale, settings
+        self.description = {"loss": "L1", "optimizer": "SOAP for convolution weights, Adam for the rest"}
         trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
         weights = [parameter for parameter in trained if parameter.ndim == 4]
         others = [parameter for parameter in trained if parameter.ndim != 4]
@@ -64,11 +64,6 @@ class PixelStage:
 
 
 class AdversarialStage:
-    description: ClassVar = {
-        "loss": f"MSE + {PERCEPTUAL_WEIGHT} VGG16 pool5 + {ADVERSARIAL_WEIGHT} non-saturating log loss",
-        "optimizer": "Adam",
-    }
-
     def __init__(
         self,
         network: nn.Module,
@@ -80,6 +75,8 @@ class AdversarialStage:
     ) -> None:
         self.network, self.crops, self.scale, self.settings = network, crops, scale, settings
         self.discriminator, self.extra_losses, self.vgg = adversary.discriminator, adversary.extra_losses, vgg
+        terms = ["MSE", f"{PERCEPTUAL_WEIGHT} VGG16 pool5", f"{ADVERSARIAL_WEIGHT} non-saturating log loss"]
+        self.description = {"loss": " + ".join([*terms, *self.extra_losses]), "optimizer": "Adam"}
         self.generator_adam = adam(network.parameters())
         self.discriminator_adam = adam(self.discriminator.parameters())
         self.state = {

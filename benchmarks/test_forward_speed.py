@@ -1,0 +1,22 @@
+"""DSCSRGAN's forward pass, as srbench runs it and as the plain module does."""
+
+import pytest
+import torch
+
+import srbench
+from srbench.images.resize import make_lr
+from srbench.images.tensors import to_tensor
+from srbench.toolkit import place
+from srbench_dscsrgan.method import load_model
+from srbench_dscsrgan.options import Options
+
+CPU = torch.device("cpu")
+
+
+@pytest.mark.parametrize("path", ["srbench", "plain"])
+def test_dscsrgan(benchmark, hr, path):
+    model, lr = load_model(Options(), srbench.Setup(4, CPU)), to_tensor(make_lr(hr, 4), CPU)
+    tuned = place(model.scored_network, CPU)
+    with torch.inference_mode():
+        sr = benchmark(tuned, lr) if path == "srbench" else benchmark(model.network, lr.contiguous())
+        torch.testing.assert_close(sr, tuned(lr), atol=1e-4, rtol=0)

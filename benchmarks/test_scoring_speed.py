@@ -1,0 +1,35 @@
+"""PSNR and SSIM on luma, from two uint8 RGB arrays."""
+
+import numpy as np
+import pytest
+from skimage.color import rgb2ycbcr
+from skimage.metrics import peak_signal_noise_ratio, structural_similarity
+
+import srbench
+
+
+def with_srbench(sr, hr):
+    return list(srbench.score(sr, hr, scale=4).values())
+
+
+def with_scikit_image(sr, hr):
+    x, y = (rgb2ycbcr(image[4:-4, 4:-4])[..., 0] for image in (sr, hr))
+    wang = {"gaussian_weights": True, "sigma": 1.5, "use_sample_covariance": False}
+    return [
+        peak_signal_noise_ratio(y, x, data_range=255),
+        structural_similarity(x, y, data_range=255, **wang),
+    ]
+
+
+def with_basicsr(sr, hr):
+    from basicsr.metrics import calculate_psnr, calculate_ssim
+
+    return [f(sr[..., ::-1], hr[..., ::-1], 4, test_y_channel=True) for f in (calculate_psnr, calculate_ssim)]
+
+
+@pytest.mark.parametrize("tool", [with_srbench, with_scikit_image, with_basicsr])
+def test_scoring(benchmark, request, hr, tool):
+    if tool is with_basicsr:
+        request.getfixturevalue("basicsr")
+    sr = np.clip(hr + np.random.default_rng(0).normal(0, 10, hr.shape), 0, 255).astype(np.uint8)
+    assert benchmark(tool, sr, hr) == pytest.approx(with_scikit_image(sr, hr), abs=1e-4)
