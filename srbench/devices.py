@@ -45,7 +45,7 @@ def device_name(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
     threads = torch.get_num_threads()
-    processor = torch.cpu.get_capabilities()["cpu_name"] or platform.machine()
+    processor = torch.cpu.get_capabilities().get("cpu_name") or platform.machine()
     return f"{processor}, {threads} thread{'s' * (threads > 1)}"
 
 

@@ -58,27 +58,19 @@ def write_table(path: Path, columns: list[str], rows: list[Row]) -> None:
 
 
 def read_table(path: Path, columns: list[str]) -> pd.DataFrame:
-    types = {
-        name: "str" if name in TEXT else "Int64" if name in WHOLE_NUMBERS else "float64" for name in columns
-    }
-    # An image may be called "NA" or "0801", so text columns are never interpreted.
-    missing = {name: ["", "nan"] for name in columns if name not in TEXT}
     try:
-        frame = pd.read_csv(
-            path,
-            usecols=columns,
-            dtype=types,
-            keep_default_na=False,
-            na_values=missing,
-            float_precision="round_trip",
-        )
+        # As text first: an image may be called "NA" or "0801", and floats must keep their last digit.
+        frame = pd.read_csv(path, usecols=columns, dtype=str, keep_default_na=False)
+        return frame.assign(**{name: _parsed(frame[name]) for name in columns})
     except (FileNotFoundError, ValueError, TypeError) as error:
-        raise InputError(
-            f"{path} is damaged or missing ({one_line(error)}). Restore it or run again."
-        ) from error
-    for name in TEXT.intersection(columns):
-        frame[name] = frame[name].str.removeprefix(GUARD)
-    return frame
+        raise InputError(f"{path} is damaged or missing ({one_line(error)}). Restore it.") from error
+
+
+def _parsed(column: "pd.Series[str]") -> "pd.Series[Any]":
+    if column.name in TEXT:
+        return column.str.removeprefix(GUARD)
+    numbers = column.replace("", "nan").astype(float)
+    return numbers.astype("Int64") if column.name in WHOLE_NUMBERS else numbers
 
 
 def _guarded(value: object) -> object:
