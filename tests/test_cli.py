@@ -42,6 +42,7 @@ def test_run_prints_one_table_on_stdout_and_the_rest_on_stderr(cli, photos):
         (["--datasets", "Set5"], "Did you mean 'set5'?"),
         (["--datasets", "./gone"], "no folder at gone"),
         (["--datasets", "~nobody-at-all/a"], "no folder at ~nobody-at-all"),
+        (["--methods", "bicubic", "--out", Path(__file__, "run")], "Give --out another folder"),
         (["--metrics", "pnsr"], "Did you mean 'psnr'?"),
         (["--protocol", "lab"], "Choose from: y"),
         (["--device", "cuda:99"], "Give --device one of: cpu"),

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from srbench.errors import one_line
+from srbench.errors import InputError, one_line
 from srbench.files import user_path
 from srbench.hookspecs import Method
 from srbench.registry import installed
@@ -67,7 +67,12 @@ def run(
 
     writer = RunWriter(None if out is None else user_path(out))
     plan = make_plan(settings, specs, chosen_sets, chosen_metrics, device)
-    writer.begin(describe(plan, registry))
+    try:
+        writer.begin(describe(plan, registry))
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to {writer.folder} ({error.strerror}). Give --out another folder."
+        ) from error
     writer.finish(execute(plan, writer))
     results = load(writer.folder)
     try:
