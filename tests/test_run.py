@@ -81,6 +81,13 @@ def test_one_failed_image_leaves_no_mean_and_spares_other_data_sets(photos, tmp_
     assert summary[["psnr", "images_per_s"]].notna().to_numpy().tolist() == [[False, False], [True, True]]
 
 
+def test_a_method_that_fails_only_the_speed_test_gets_no_score(photos):
+    small_only = method("small", lambda lr: raises(lr) if lr.shape[3] == 320 else repeat_pixels(lr))
+    row = srbench.run([small_only], photos).summary.iloc[0]
+    assert (row["status"], row["error"]) == ("failed", "the speed test's input: OutOfMemoryError: no room")
+    assert math.isnan(row["psnr"])
+
+
 def test_a_loader_that_breaks_fails_only_its_method(photos):
     broken = dataclasses.replace(method("broken"), load=lambda options, setup: 1 / 0)
     summary = srbench.run([broken, "bicubic"], photos, speed=False).summary

@@ -77,12 +77,9 @@ class MethodRun:
             "training_data": self.model.training_data,
         }
         cells = [self._cell(image_set) for image_set in self.plan.image_sets]
-        scored = [cell for cell in cells if "error" not in cell]
-        speed = self._forward_speed() if scored and self.plan.settings.speed else {}
-        for cell in scored:
-            if "error" in speed:
-                cell.clear()
-            cell |= speed | cell  # a zero-shot cell keeps its own throughput
+        if self.plan.settings.speed and any("error" not in cell for cell in cells):
+            speed = self._forward_speed()
+            cells = [_with_speed(cell, speed) for cell in cells]
         return [facts | cell for cell in cells]
 
     def _cell(self, image_set: ImageSet) -> Row:
@@ -162,6 +159,14 @@ class MethodRun:
 
     def _work(self, image_set: ImageSet) -> int:
         return len(self.plan.settings.seeds) * sum(map(self._steps, image_set.images))
+
+
+def _with_speed(cell: Row, speed: Row) -> Row:
+    if "error" in cell:
+        return cell
+    if "error" in speed:
+        return speed
+    return speed | cell  # a zero-shot cell keeps its own throughput
 
 
 def _subject(key: Row) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from srbench.datasets.folders import existing_folder, hr_images
 from srbench.errors import InputError, look_up, unknown
 from srbench.files import user_path
 from srbench.hookspecs import Dataset, Method, Metric
@@ -77,18 +78,15 @@ def _named_set_or_folder(dataset: str | Path, registry: Registry) -> Dataset | P
     if dataset in registry.datasets:
         return registry.datasets[str(dataset)]
     path = user_path(dataset)
-    if path.is_dir():
-        return Path(os.path.abspath(path))  # noqa: PTH100 - resolve() would swap a link's name for its target's
-    if path.exists():
+    if path.is_file():
         raise InputError(f"{path} is a file. Give --datasets the folder that holds the HR images.")
-    if path.name != dataset:
-        raise InputError(f"There is no folder at {path}. Check the path.")
-    raise InputError(f"{unknown('data set', path.name, registry.datasets)} A folder's path works too.")
+    if path.name == dataset and not path.exists():
+        raise InputError(f"{unknown('data set', path.name, registry.datasets)} A folder's path works too.")
+    # resolve() would swap a link's name for its target's.
+    return Path(os.path.abspath(existing_folder(path)))  # noqa: PTH100
 
 
 def _folder(folder: Path, all_folders: list[Path], registry: Registry) -> Dataset:
-    from srbench.datasets.folders import hr_images
-
     depth = 1
     while any(other != folder and other.parts[-depth:] == folder.parts[-depth:] for other in all_folders):
         depth += 1
