@@ -7,27 +7,44 @@ from srbench.errors import InputError
 from srbench.hookspecs import (
     Adversary,
     Dataset,
+    Degradation,
+    Degrade,
+    DegradeStep,
     Method,
     Metric,
     Model,
     NoOptions,
     Published,
     ReportStep,
+    SavedOutputs,
     Setup,
     Trainee,
     ZeroShot,
     hookimpl,
 )
+from srbench.own import Conventions, wrap
 
 if TYPE_CHECKING:
+    from srbench.conformance import check_method
     from srbench.metrics.arrays import score
     from srbench.metrics.protocols import Pair
+    from srbench.report.leaderboard import leaderboard
+    from srbench.report.page import write_report
+    from srbench.report.verdict import verdict
     from srbench.results.folder import Results, load
+    from srbench.results.gate import compare
     from srbench.runner.api import run
+    from srbench.runner.conventions import explain
+    from srbench.runner.export import fetch
+    from srbench.runner.pictures import upscale
 
 __all__ = [
     "Adversary",
+    "Conventions",
     "Dataset",
+    "Degradation",
+    "Degrade",
+    "DegradeStep",
     "InputError",
     "Method",
     "Metric",
@@ -37,19 +54,37 @@ __all__ = [
     "Published",
     "ReportStep",
     "Results",
+    "SavedOutputs",
     "Setup",
     "Trainee",
     "ZeroShot",
+    "check_method",
+    "compare",
+    "explain",
+    "fetch",
     "hookimpl",
+    "leaderboard",
     "load",
     "run",
     "score",
+    "upscale",
+    "verdict",
+    "wrap",
+    "write_report",
 ]
 
 # Imported on first use, so that `srbench list` pays for neither torch nor pandas.
 _LAZY = {
     "Pair": "srbench.metrics.protocols",
     "Results": "srbench.results.folder",
+    "check_method": "srbench.conformance",
+    "explain": "srbench.runner.conventions",
+    "fetch": "srbench.runner.export",
+    "upscale": "srbench.runner.pictures",
+    "compare": "srbench.results.gate",
+    "leaderboard": "srbench.report.leaderboard",
+    "verdict": "srbench.report.verdict",
+    "write_report": "srbench.report.page",
     "load": "srbench.results.folder",
     "run": "srbench.runner.api",
     "score": "srbench.metrics.arrays",

@@ -1,5 +1,6 @@
 """Chooses the device, describes it, and sets the backend flags that make scores agree across devices."""
 
+import hashlib
 import platform
 import re
 from collections.abc import Iterator
@@ -49,13 +50,25 @@ def device_name(device: torch.device) -> str:
     return f"{processor}, {threads} thread{'s' * (threads > 1)}"
 
 
+def device_features(device: torch.device) -> str:
+    """Tells apart processors that a virtual machine gives one name: a hash of instruction sets and caches."""
+    features = {} if device.type == "cuda" else dict(torch.cpu.get_capabilities())
+    known = sorted(item for item in features.items() if not item[0].startswith("num_"))
+    return hashlib.sha256(repr(known).encode()).hexdigest()[:12] if known else ""
+
+
 def place(network: nn.Module, device: torch.device) -> nn.Module:
     """Moves a network to the device in channels-last layout, where convolutions are fastest."""
     network.to(device)
     for parameter in network.parameters():
         if parameter.ndim == 4:
-            parameter.data = parameter.data.contiguous(memory_format=torch.channels_last)
+            # `contiguous` would leave a one-channel kernel as it is, and with it all the layers after.
+            parameter.data = parameter.data.to(memory_format=torch.channels_last)
     return network
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error)
 
 
 def synchronize(device: torch.device) -> None:

@@ -16,6 +16,12 @@ from srbench.errors import InputError
 
 # Drafts that a killed process left behind, and what file managers drop into any folder they show.
 CLUTTER = re.compile(r"\..+\.[0-9a-f]{32}\.part|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini")
+UNSAFE_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*%]|^\.|[. ]$')
+
+
+def safe_name(name: str) -> str:
+    """Any text as a file name that every system takes."""
+    return UNSAFE_IN_FILE_NAMES.sub(lambda match: f"%{ord(match[0]):02X}", name)
 
 
 def user_path(path: str | Path) -> Path:
@@ -58,9 +64,13 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
-def sha256(path: Path) -> str:
+def file_hash(path: Path, algorithm: str) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, algorithm).hexdigest()
+
+
+def sha256(path: Path) -> str:
+    return file_hash(path, "sha256")
 
 
 def refuse_foreign_files(folder: Path, marker: str, ours: set[str]) -> None:

@@ -9,16 +9,20 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import pluggy
 
 if TYPE_CHECKING:
     import torch
+    from numpy.random import Generator
     from torch import Tensor, nn
 
+    from srbench.images.pixels import Pixels
     from srbench.metrics.protocols import Pair
     from srbench.results.folder import Results
+
+SCALES = (2, 3, 4, 8)
 
 hookspec = pluggy.HookspecMarker("srbench")
 hookimpl = pluggy.HookimplMarker("srbench")
@@ -40,6 +44,11 @@ def srbench_metrics() -> Iterable[Metric]:  # type: ignore[empty-body]
 
 
 @hookspec
+def srbench_degradations() -> Iterable[Degradation]:  # type: ignore[empty-body]
+    """Return the ways to degrade an image that this plugin offers."""
+
+
+@hookspec
 def srbench_run_finished(results: Results) -> None:
     """Called once a run's folder is complete, also when some of its cells failed."""
 
@@ -49,12 +58,18 @@ class NoOptions:
     """The options of a method that has none."""
 
 
+Degrade: TypeAlias = Callable[["Tensor"], "Tensor"]
+"""Makes LR from a uint8 batch whose sides are multiples of the scale."""
+
+
 @dataclass(frozen=True)
 class Setup:
     """What a loader is told about the run."""
 
     scale: int
     device: torch.device
+    degrade: Degrade | None = None
+    """How the run makes its LR. Given only where the user asks for it, with `told=true`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +95,7 @@ class Method:
     options: type = NoOptions
     """A dataclass whose fields all have defaults and are bool, int, float, str, Path or Literal, or
     one of those or None. A ValueError from its `__post_init__` is shown to the user."""
-    scales: tuple[int, ...] = (2, 3, 4, 8)
+    scales: tuple[int, ...] = SCALES
     paper: str = ""
     published: tuple[Published, ...] = ()
     trainee: Callable[[Any, Setup], Trainee] | None = None
@@ -104,10 +119,21 @@ class Model:
     weights_sha256: str | None = None
     card: Mapping[str, Any] = field(default_factory=dict)
     """Whatever else decides the output, such as a recipe. It is stored in run.json."""
+    opaque: bool = False
+    """Whether `network` hides its work, so that parameters, MACs and memory cannot be counted."""
+    saved_outputs: SavedOutputs | None = None
+    """Images that are scored in place of running `network`."""
 
     @property
     def scored_network(self) -> nn.Module:
         return self.network if self.rewrite is None else self.rewrite
+
+
+@dataclass(frozen=True, kw_only=True)
+class SavedOutputs:
+    folder: Path
+    same_lr: bool = False
+    """Whether the user states that they were made from the run's LR. Otherwise that must be bicubic."""
 
 
 ReportStep: TypeAlias = Callable[[int, "Mapping[str, Tensor]"], None]
@@ -124,6 +150,8 @@ class ZeroShot:
     """How many steps a fit takes, given the LR image's height and width. It drives the time estimate."""
     min_size: int = 1
     """The shortest LR side that can be fitted."""
+    can_be_told: bool = False
+    """Whether the fit makes its pairs with `Setup.degrade`, where there is one."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,6 +163,8 @@ class Trainee:
     """The options that shape the network. Weights load only under the same ones."""
     rewrite: nn.Module | None = None
     """A faster module with the same output, which shares `network`'s parameters."""
+    luma_only: bool = False
+    """Whether the network maps luma to luma, as `toolkit.OnLuma` runs it. It is then trained on MSE."""
     adversary: Adversary | None = None
 
 
@@ -146,6 +176,12 @@ class Adversary:
     """Maps images to one logit each."""
     extra_losses: Mapping[str, Callable[[Tensor, Tensor], Tensor]] = field(default_factory=dict)
     """Weighted functions of (output, target), added to the content and adversarial losses."""
+    wasserstein: bool = False
+    """Whether the discriminator is a critic with a gradient penalty, and not a classifier."""
+
+
+ImageFiles: TypeAlias = Path | tuple[Path, Path]
+"""An HR file, or an HR file and the LR file that goes with it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,8 +190,8 @@ class Dataset:
 
     name: str
     summary: str
-    locate: Callable[[int], Mapping[str, Path]]
-    """Given the scale, returns each image's name and HR file, downloading them if need be."""
+    locate: Callable[[int], Mapping[str, ImageFiles]]
+    """Given the scale, returns each image's name and files, downloading them if need be."""
     terms: str = ""
 
 
@@ -172,3 +208,20 @@ class Metric:
     decimals: int = 4
     min_size: int = 1
     """The shortest side that can be scored, after the protocol's border is taken off."""
+
+
+DegradeStep: TypeAlias = Callable[["Pixels", "Generator"], "Pixels"]
+"""Maps a (height, width, 3) uint8 array to another. All its randomness comes from the generator."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Degradation:
+    """One step of making LR from HR."""
+
+    name: str
+    summary: str
+    load: Callable[[Any, int], DegradeStep]
+    """Builds the step from an instance of `options` and the scale."""
+    stage: Literal["hr", "shrink", "lr"]
+    """Whether it divides the size by the scale, or else on which side of that it usually comes."""
+    options: type = NoOptions

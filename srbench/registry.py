@@ -10,12 +10,13 @@ from typing import Any
 import pluggy
 
 from srbench import hookspecs
-from srbench.errors import InputError, one_line, unknown
-from srbench.hookspecs import Dataset, Method, Metric
+from srbench.errors import InputError, look_up, one_line, unknown
+from srbench.hookspecs import Dataset, Degradation, Method, Metric
 
 log = logging.getLogger(__name__)
 
-OFFERS = {"methods": Method, "datasets": Dataset, "metrics": Metric}
+OFFERS = {"methods": Method, "datasets": Dataset, "metrics": Metric, "degradations": Degradation}
+PYIQA = "pyiqa:"
 
 
 @dataclass
@@ -24,8 +25,16 @@ class Registry:
     methods: dict[str, Method] = field(default_factory=dict)
     datasets: dict[str, Dataset] = field(default_factory=dict)
     metrics: dict[str, Metric] = field(default_factory=dict)
+    degradations: dict[str, Degradation] = field(default_factory=dict)
     providers: dict[tuple[str, str], str] = field(default_factory=dict)
     """The plugin and release behind each (kind, name)."""
+
+    def metric(self, name: str) -> Metric:
+        if name in self.metrics or not name.startswith(PYIQA):
+            return look_up("metric", name, self.metrics)
+        from srbench.metrics.pyiqa_bridge import pyiqa_metric
+
+        return pyiqa_metric(name.removeprefix(PYIQA))
 
 
 @cache

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -18,34 +18,59 @@ T = TypeVar("T")
 SEPARATOR = re.compile(r":(?=[A-Za-z_][\w-]*=)")
 BOOLEANS = {"true": True, "false": False}
 EXPECTED = {int: "a whole number", float: "a number"}
+MAX_BACK_PROJECTIONS = 1000
+
+
+@dataclass(frozen=True)
+class Common:
+    """The options that every method takes. A method's own option of the same name comes first."""
+
+    label: str | None = None
+    ensemble: Literal[1, 8] = 1
+    backproject: int = 0
+    told: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.backproject <= MAX_BACK_PROJECTIONS:
+            raise ValueError(f"backproject must be from 0 to {MAX_BACK_PROJECTIONS}.")
+
+    @property
+    def additions(self) -> list[str]:
+        """For the origin, since a label hides the options."""
+        said = {"ensemble of 8": self.ensemble > 1, "back-projected": self.backproject}
+        return [text for text, applies in (said | {"told the degradation": self.told}).items() if applies]
 
 
 @dataclass(frozen=True)
 class MethodSpec:
     method: Method
     options: Any
-    label: str | None = None
+    common: Common = field(default_factory=Common)
 
     @property
     def text(self) -> str:
-        """The spec in its one canonical form, with only the options that differ from the default."""
-        default = self.method.options()
-        changed = [
-            f"{option.name}={spell(value)}"
-            for option in fields(self.options)
-            if (value := getattr(self.options, option.name)) != getattr(default, option.name)
-        ]
-        return ":".join([self.method.name, *changed])
+        return spec_text(self.method.name, self.options, replace(self.common, label=None))
 
     @property
     def name(self) -> str:
         """What the rows are called."""
-        return self.label or self.text
+        return self.common.label or self.text
 
     def require_scale(self, scale: int) -> None:
         if scale not in self.method.scales:
             scales = ", ".join(map(str, self.method.scales))
             raise InputError(f"{self.method.name} does not work at x{scale}. Give --scale one of: {scales}.")
+
+
+def spec_text(name: str, *groups: Any) -> str:
+    """A spec in its one canonical form, with only the options that differ from the default."""
+    changed = [
+        f"{option.name}={spell(value)}"
+        for options in groups
+        for option in fields(options)
+        if (value := getattr(options, option.name)) != getattr(type(options)(), option.name)
+    ]
+    return ":".join([name, *changed])
 
 
 def split_names(names: str | Iterable[T]) -> list[T | str]:
@@ -56,30 +81,37 @@ def split_names(names: str | Iterable[T]) -> list[T | str]:
 
 
 def parse_spec(text: str, methods: Mapping[str, Method]) -> MethodSpec:
+    method = look_up("method", text.strip().partition(":")[0], methods)
+    return MethodSpec(method, *parse_options(text, method.options, Common))
+
+
+def parse_options(text: str, *groups: type) -> list[Any]:
+    """An instance of each dataclass, from the options after the name. An earlier one has first pick."""
     name, _, rest = text.strip().partition(":")
-    method = look_up("method", name, methods)
-    types = option_types(method) | {"label": str}
-    values: dict[str, Any] = {}
+    owners = {option: group for group in reversed(groups) for option in option_types(group)}
+    values: dict[type, dict[str, Any]] = {group: {} for group in groups}
     for part in SEPARATOR.split(rest) if rest else []:
         option, _, value = part.partition("=")
-        if option not in types:
-            raise unknown(f"{name} option", option, types)
-        if option in values:
+        if option not in owners:
+            raise (
+                unknown(f"{name} option", option, owners) if owners else InputError(f"{name} has no options.")
+            )
+        owner = owners[option]
+        if option in values[owner]:
             raise InputError(f"{text!r} sets {option} twice. Keep one.")
         if not value:
             raise InputError(f"{name}: {option} needs a value, as in {name}:{option}=VALUE.")
-        values[option] = _convert(value, types[option], f"{name}: {option}")
-    label = values.pop("label", None)
+        values[owner][option] = _convert(value, option_types(owner)[option], f"{name}: {option}")
     try:
-        return MethodSpec(method, method.options(**values), label)
+        return [group(**values[group]) for group in groups]
     except ValueError as error:
         raise InputError(f"{name}: {error}") from error
 
 
-def option_types(method: Method) -> dict[str, Any]:
+def option_types(options: type) -> dict[str, Any]:
     """Each option's type, less the None that only marks it as unset."""
-    hints = get_type_hints(method.options)
-    return {option.name: _without_none(hints[option.name]) for option in fields(method.options)}
+    hints = get_type_hints(options)
+    return {option.name: _without_none(hints[option.name]) for option in fields(options)}
 
 
 def choices(kind: Any) -> dict[str, Any]:

@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import skimage.data
 import torch
@@ -5,6 +8,8 @@ from PIL import Image
 from torch import nn
 
 import srbench
+from srbench.results.tables import COLUMNS, write_table
+from srbench.toolkit import enlarge
 
 CPU = torch.device("cpu")
 
@@ -41,6 +46,14 @@ def method(name, function=repeat_pixels, **model):
     )
 
 
+def bicubic(*datasets, **options):
+    return srbench.run("bicubic", datasets, speed=False, **options)
+
+
+def quick(methods, datasets, **options):
+    return srbench.run(methods, datasets, speed=False, **options).summary
+
+
 def count(network):
     return sum(parameter.numel() for parameter in network.parameters())
 
@@ -52,3 +65,37 @@ def assert_refused(result, *words):
     assert len(result.stderr.splitlines()) == 1, result.stderr
     for word in words:
         assert str(word) in result.stderr
+
+
+def sharp(lr):
+    return enlarge(lr, 4)
+
+
+def run_into(out, methods, datasets, **options):
+    return srbench.run(methods, datasets, out=out, **{"speed": False} | options)
+
+
+def edit_manifest(folder, change):
+    manifest = json.loads(Path(folder, "run.json").read_text("utf-8"))
+    change(manifest)
+    Path(folder, "run.json").write_text(json.dumps(manifest), "utf-8")
+
+
+def add_timings(folder, forward, calibration, device="A processor"):
+    """Gives every method of a run these samples, so that no test depends on a clock."""
+    results = srbench.load(folder)
+    timings = [
+        {"method": name, "kind": kind, "batch": 1 if kind == "forward" else None, "seconds": float(seconds)}
+        for name in results.manifest["methods"]
+        for kind, samples in (("forward", forward), ("calibration", calibration))
+        for seconds in samples
+    ]
+    write_table(Path(folder, "timings.csv"), COLUMNS["timings"], timings)
+    speed = {
+        "latency_ms": 1000 * np.median(forward),
+        "images_per_s": 1 / np.median(forward),
+        "device": device,
+    }
+    results.summary.assign(**speed).to_csv(Path(folder, "summary.csv"), index=False)
+    edit_manifest(folder, lambda manifest: manifest["rows"].update(timings=len(timings)))
+    return folder

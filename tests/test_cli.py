@@ -44,7 +44,7 @@ def test_run_prints_one_table_on_stdout_and_the_rest_on_stderr(cli, photos):
         (["--datasets", "~nobody-at-all/a"], "no folder at ~nobody-at-all"),
         (["--methods", "bicubic", "--out", Path(__file__, "run")], "Give --out another folder"),
         (["--metrics", "pnsr"], "Did you mean 'psnr'?"),
-        (["--protocol", "lab"], "Choose from: y"),
+        (["--protocol", "lab"], "Choose from: edsr-div2k"),
         (["--device", "cuda:99"], "Give --device one of: cpu"),
         (["--device", "tpu"], "Unknown device"),
         (["--scale", 5], "one of: 2, 3, 4, 8"),
@@ -105,7 +105,7 @@ def test_ctrl_c_leaves_no_half_written_file(photos):
         time.sleep(0.1)
         process.send_signal(signal.SIGINT)
         rest = process.stderr.read()
-    assert " left, photos/cat" in estimate
+    assert " left, umgsr:loss=mse:steps=100000 on cat" in estimate
     assert (process.returncode, rest.strip()) == (130, "Interrupted.")
     assert [path.name for path in Path("run").iterdir()] == ["run.json"]
     assert json.loads(Path("run/run.json").read_text())["finished"] is None

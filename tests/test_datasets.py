@@ -1,41 +1,17 @@
 import shutil
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+import tracemalloc
 
 import pytest
 
-import srbench
-from helpers import assert_refused, photo, save
-from srbench.datasets.folders import hr_images
+from helpers import assert_refused, bicubic, photo, save
+from srbench.images.pixels import read_image
 
 CAT = photo("chelsea", 40, 40)
 
 
-def bicubic(*datasets, **options):
-    return srbench.run("bicubic", datasets, speed=False, **options)
-
-
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *args):
-        self.server.requests.append(self.path)
-
-
-@pytest.fixture
-def mirror(tmp_path, monkeypatch):
-    """A loopback server for the folder `served`."""
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=tmp_path / "served"))
-    server.requests = []
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    monkeypatch.setenv("SRBENCH_MIRROR", f"http://127.0.0.1:{server.server_port}")
-    yield server
-    server.shutdown()
-    server.server_close()
-
-
 @pytest.mark.usefixtures("standard_data")
 def test_bicubic_reproduces_the_reference_scores(fixtures):
-    summary = bicubic("set5", "set14", fixtures / "data/BSD100", fixtures / "data/DIV2K_valid_10").summary
+    summary = bicubic("set5", "set14", "bsd100", fixtures / "data/DIV2K_valid_10").summary
     assert summary["images"].tolist() == [5, 14, 100, 10]
     assert summary["psnr"].round(2).tolist() == [28.43, 26.09, 25.96, 32.59]
     assert summary["ssim"].round(3).tolist() == [0.811, 0.705, 0.668, 0.891]
@@ -62,26 +38,6 @@ def test_a_partial_or_cropped_copy_is_not_set5(fixtures, tmp_path, monkeypatch, 
     assert (row["dataset"], round(row["psnr"], 2)) == ("Set5 (folder)", 28.40)
 
 
-def test_downloads_are_verified_cached_and_mended(fixtures, tmp_path, mirror):
-    (tmp_path / "served").mkdir()
-    (tmp_path / "served/data").symlink_to(fixtures / "copies/selfexsr")
-    assert bicubic("set5", "set14").summary["psnr"].round(2).tolist() == [28.43, 26.09]
-    assert len(mirror.requests) == 19
-    (tmp_path / "cache/datasets/Set5/x4/bird.png").write_bytes(b"damaged")
-    assert bicubic("set5").summary["psnr"].round(2).tolist() == [28.43]
-    assert mirror.requests[19:] == ["/data/Set5/image_SRF_4/img_002_SRF_4_HR.png"]
-
-
-def test_a_wrong_checksum_leaves_nothing_in_the_cache(tmp_path, mirror, cli):
-    save(tmp_path / "served/data/Set5/image_SRF_4/img_001_SRF_4_HR.png", CAT)
-    assert_refused(cli("run", "--methods", "bicubic", "--datasets", "set5"), "checksum", "SRBENCH_DATA")
-    assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
-
-
-def test_an_unreachable_download_says_where_to_put_the_files(cli):
-    assert_refused(cli("run", "--methods", "bicubic", "--datasets", "set5"), "Could not download", "DIR/Set5")
-
-
 def test_a_mistyped_data_root_does_not_start_a_download(monkeypatch, cli):
     monkeypatch.setenv("SRBENCH_DATA", "nowhere")
     assert_refused(cli("run", "--methods", "bicubic", "--datasets", "set5"), "SRBENCH_DATA is nowhere")
@@ -95,38 +51,6 @@ def test_a_folder_as_people_have_it_reads_like_a_clean_one(tmp_path, monkeypatch
     save(tmp_path / "my set/__MACOSX/x.png", CAT)
     monkeypatch.setenv("HOME", str(tmp_path))
     assert bicubic("~/my set/").images[["dataset", "image"]].to_numpy().tolist() == [["my set", "café 1"]]
-
-
-@pytest.mark.parametrize(
-    ("files", "expected"),
-    [
-        (["HR/a.png", "LR_bicubic/X4/ax4.png"], {"a": "HR/a.png"}),
-        (["a_GT.bmp", "b.jpg"], {"a": "a_GT.bmp", "b": "b.jpg"}),
-        (["a.png", "ax4.png", "box4.png"], {"a": "a.png", "box4": "box4.png"}),
-        (["a_HR.png", "a_LR.png"], {"a": "a_HR.png"}),
-    ],
-)
-def test_only_hr_images_are_scored(tmp_path, files, expected):
-    for name in files:
-        save(tmp_path / name, CAT)
-    assert hr_images(tmp_path) == {name: tmp_path / path for name, path in expected.items()}
-
-
-@pytest.mark.parametrize(
-    ("files", "complaint"),
-    [
-        ([], "holds no images"),
-        (["a.png", "a.bmp"], "a.bmp and a.png"),
-        (["LR_bicubic/X4/ax4.png"], "looks like LR"),
-        (["x/a.png", "y/a.png"], r"several folders \(x, y\)"),
-        (["preview.png", "HR/a.png"], "of its own and in HR"),
-    ],
-)
-def test_an_ambiguous_folder_is_refused(tmp_path, files, complaint):
-    for name in files:
-        save(tmp_path / name, CAT)
-    with pytest.raises(srbench.InputError, match=complaint):
-        hr_images(tmp_path)
 
 
 def test_folders_of_one_name_are_told_apart(tmp_path):
@@ -143,3 +67,67 @@ def test_a_limit_labels_the_subset():
         2,
     ]
     assert bicubic("sample", limit=3).summary[["dataset", "images"]].iloc[0].tolist() == ["sample", 3]
+
+
+def test_a_folder_is_recognised_by_its_pixels(fixtures, tmp_path):
+    for index, path in enumerate(sorted((fixtures / "data/Set5/HR").iterdir(), reverse=True)):
+        save(tmp_path / f"renamed/{index}.bmp", read_image(path))
+    folders = [tmp_path / "renamed", fixtures / "copies/srcnn/Set5", fixtures / "data/Set5"]
+    runs = [bicubic(folder) for folder in folders]
+    assert all(run.images.equals(runs[0].images) for run in runs)
+    assert set(runs[0].images["dataset"]) == {"set5"}
+    assert len({run.summary["fingerprint"][0] for run in runs}) == 1
+
+    own_lr = bicubic(fixtures / "copies/selfexsr/Set5")
+    assert own_lr.manifest["datasets"]["set5 (own LR)"]["standard"] == "Set5"
+    assert own_lr.images["image"].tolist() == runs[0].images["image"].tolist()
+    assert own_lr.summary["degradation"][0] == "bicubic"
+    assert own_lr.summary["fingerprint"][0] != runs[0].summary["fingerprint"][0]
+
+
+def test_another_crop_a_part_or_a_superset_is_never_the_standard_set(fixtures, tmp_path):
+    for path in sorted((fixtures / "data/Set5/HR").iterdir()):
+        save(tmp_path / "more" / path.name, read_image(path))
+    shutil.copytree(tmp_path / "more", tmp_path / "part", ignore=shutil.ignore_patterns("head.png"))
+    save(tmp_path / "more/cat.png", CAT)
+    datasets = bicubic("more", "part", fixtures / "copies/basicsr/Set5").manifest["datasets"]
+    assert {name: each["standard"] for name, each in datasets.items()} == dict.fromkeys(
+        ["more", "part", "Set5 (folder)"]
+    )
+
+
+def test_a_named_set_and_a_copy_of_it_keep_their_own_rows(fixtures, standard_data):
+    assert bicubic(fixtures / "copies/srcnn/Set5", "set5").summary["dataset"].tolist() == [
+        "Set5 (folder)",
+        "set5",
+    ]
+
+
+def test_an_incomplete_div2k_is_refused(fixtures, tmp_path, monkeypatch, cli):
+    (tmp_path / "DIV2K").mkdir()
+    (tmp_path / "DIV2K/DIV2K_valid_HR").symlink_to(fixtures / "data/DIV2K_valid_10")
+    monkeypatch.setenv("SRBENCH_DATA", str(tmp_path))
+    assert_refused(
+        cli("run", "--methods", "bicubic", "--datasets", "div2k"), "incomplete div2k", "0801", "82 more"
+    )
+
+
+def test_small_copies_under_div2k_s_names_are_refused(tmp_path, monkeypatch, cli):
+    for number in range(801, 901):
+        save(tmp_path / f"DIV2K_valid_HR/{number:04}.png", CAT)
+    monkeypatch.setenv("SRBENCH_DATA", str(tmp_path))
+    assert_refused(cli("fetch", "div2k"), "0802.png is not div2k's image")
+
+
+def test_no_more_than_a_few_images_are_held_at_once(tmp_path):
+    def peak(count):
+        for index in range(count):
+            save(tmp_path / f"{count}/{index}.bmp", photo("astronaut", 240, 240, top=index, left=0))
+        tracemalloc.start()
+        bicubic(str(count))
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    peak(2)
+    assert peak(100) - peak(20) < 10 * 240 * 240 * 3

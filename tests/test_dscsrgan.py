@@ -9,9 +9,9 @@ from torch import nn
 
 import srbench
 from helpers import count, photo
-from srbench.toolkit import conv, conv_before_shuffle
-from srbench_dscsrgan.adversary import Discriminator, frequency_loss, frequency_similarity
-from srbench_dscsrgan.generator import Folded, Generator, Separable, fold_for_inference
+from srbench.toolkit import Discriminator, Folded, conv, conv_before_shuffle, fold_for_inference
+from srbench_dscsrgan.frequency import frequency_loss, frequency_similarity
+from srbench_dscsrgan.generator import Separable, SeparableGenerator
 from srbench_dscsrgan.method import SHIPPED
 from srbench_dscsrgan.options import Activation, Spectrum
 
@@ -31,8 +31,8 @@ def scrambled(generator):
 
 
 def test_parameter_counts():
-    assert count(Generator(4)) == 409_159
-    assert count(Generator(4, kernel=1)) == 399_367
+    assert count(SeparableGenerator(4)) == 409_159
+    assert count(SeparableGenerator(4, kernel=1)) == 399_367
     assert count(Separable(8, 16, 3)) == 216
     assert count(Discriminator()) == 5_211_713
 
@@ -57,7 +57,7 @@ def test_a_conv_moves_exactly_before_a_shuffle(factor, kernel):
     list(zip([2, 3, 4, 8], [3, 1, 3, 1], get_args(Activation), strict=True)),
 )
 def test_folding_changes_neither_output_nor_gradient(scale, kernel, activation):
-    generator = scrambled(Generator(scale, kernel, activation))
+    generator = scrambled(SeparableGenerator(scale, kernel, activation))
     lr = torch.rand(2, 3, 7, 9)
     plain = generator(lr)
     assert plain.std() > 0.005

@@ -8,10 +8,10 @@ import srbench
 from helpers import photo, save
 from srbench.images.resize import downscale
 from srbench.toolkit import CropSampler, GraphedStep, adam, conv, descend, set_rate
+from srbench.toolkit.soap import Soap
 from srbench.training import trainer
 from srbench.training.folder import TrainingFolder
 from srbench.training.settings import TrainSettings
-from srbench.training.soap import Soap
 
 pytestmark = pytest.mark.gpu
 

@@ -1,4 +1,6 @@
 import ast
+import itertools
+import os
 import re
 import subprocess
 import sys
@@ -9,8 +11,10 @@ import pytest
 
 import srbench
 import srbench.toolkit
+from helpers import Function, method, repeat_pixels
 from srbench.registry import discover, installed
 
+CALLS = itertools.count()
 ROOT = Path(__file__).parents[1]
 OFFER = """
 import srbench
@@ -109,16 +113,54 @@ def test_built_in_plugins_use_only_the_public_api():
 
 def test_the_core_knows_no_method():
     # "bicubic" and its kin also name resizing kernels, so only the imports can be checked for those.
-    names = {"ibp", "umgsr", "dscsrgan"}
+    names = {"ibp", "umgsr", "dscsrgan", "zssr", "fsrcnn", "espcn", "srresnet", "wsrgan", "onnx"}
     assert names <= installed().methods.keys()
     for path in (ROOT / "srbench").rglob("*.py"):
         assert not [module for module, _ in imports(path) if module.startswith("srbench_")], path
         assert not names.intersection(re.findall(r"[a-z]+", path.read_text("utf-8").lower())), path
 
 
-@pytest.mark.parametrize("words", [["--help"], ["list"], ["run", "--methods", "typo"], ["train", "--help"]])
+@pytest.mark.parametrize(
+    "words", [["--help"], ["list"], ["run", "--methods", "typo"], ["train", "--help"], ["upscale", "--help"]]
+)
 def test_listing_and_typos_import_nothing_heavy(words):
     command = [sys.executable, "-X", "importtime", "-m", "srbench", *words]
     imported = re.findall(r"\| +(\S+)$", subprocess.run(command, capture_output=True, text=True).stderr, re.M)
     assert "srbench.cli" in imported
     assert not {"torch", "pandas", "numpy"}.intersection(imported)
+
+
+def test_the_example_plugin_installs_and_runs(tmp_path):
+    install = ["pip", "install", "-q", "--no-deps", "--no-index", "--no-build-isolation", "--target", "site"]
+    subprocess.run([sys.executable, "-m", *install, ROOT / "plugins/example"], check=True)
+    script = """
+import srbench
+srbench.check_method("sharpen")
+srbench.run("bicubic,sharpen:amount=0.5", "textures", metrics="psnr,mae", speed=False, out="run")
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, env=os.environ | {"PYTHONPATH": "site"})
+    plain, sharpened = srbench.load("run").summary["mae"]
+    assert 0 < sharpened < plain
+
+
+@pytest.mark.parametrize(
+    "name", sorted(installed().methods.keys() - {"checkpoint", "outputs", "python", "onnx"})
+)
+def test_every_built_in_method_conforms(name):
+    assert srbench.check_method(name + ":steps=2" * (name in ("umgsr", "zssr"))) is None
+
+
+@pytest.mark.parametrize(
+    ("function", "extra", "rule"),
+    [
+        (lambda lr: repeat_pixels(lr).flip(1), {}, "must show the input"),
+        (lambda lr: repeat_pixels(lr).mT, {}, "has shape"),
+        (lambda lr: repeat_pixels(lr) * 255, {}, "not from 0 to 1"),
+        (lambda lr: repeat_pixels(lr) + next(CALLS) % 2 / 100, {}, "one seed"),
+        (lambda lr: repeat_pixels(lr.mul_(0.999)), {}, "leave its input"),
+        (repeat_pixels, {"rewrite": Function(lambda lr: repeat_pixels(lr) + 0.001)}, "the rewrite"),
+    ],
+)
+def test_the_conformance_check_names_the_broken_rule(function, extra, rule):
+    with pytest.raises(AssertionError, match=rule):
+        srbench.check_method(method("broken", function, **extra))

@@ -84,7 +84,10 @@ def test_one_failed_image_leaves_no_mean_and_spares_other_data_sets(photos, tmp_
 def test_a_method_that_fails_only_the_speed_test_gets_no_score(photos):
     small_only = method("small", lambda lr: raises(lr) if lr.shape[3] == 320 else repeat_pixels(lr))
     row = srbench.run([small_only], photos).summary.iloc[0]
-    assert (row["status"], row["error"]) == ("failed", "the speed test's input: OutOfMemoryError: no room")
+    assert (row["status"], row["error"]) == (
+        "failed",
+        "the speed test's input: OutOfMemoryError: no room (a smaller --tile needs less)",
+    )
     assert math.isnan(row["psnr"])
 
 
@@ -146,7 +149,7 @@ def test_a_failed_repeat_leaves_no_stale_image(photos):
         folder = srbench.run(
             [method("mine", function)], photos, out="run", speed=False, save_images=True
         ).folder
-        assert len(list(folder.rglob("*.png"))) == saved
+        assert len(list(folder.glob("images/**/*.png"))) == saved
 
 
 def test_a_fit_is_timed_once_and_counts_towards_throughput(photos):
@@ -177,11 +180,9 @@ def test_bad_input_stops_the_run_before_any_image(photos, tmp_path):
 
 
 def test_an_image_that_changes_during_the_run_is_not_scored(photos):
-    def swap(lr):
+    def load(options, setup):
         save(photos / "cup.png", photo("chelsea", 96, 96))
-        return repeat_pixels(lr)
+        return method("swap").load(options, setup)
 
-    assert (
-        "changed during the run"
-        in srbench.run([method("swap", swap)], photos, speed=False).failed["error"][0]
-    )
+    results = srbench.run([srbench.Method(name="swap", summary="", load=load)], photos, speed=False)
+    assert "cup.png changed during the run" in results.failed["error"][0]

@@ -19,7 +19,7 @@ def finished(photos):
 
 
 def content(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
 def test_the_files_have_the_documented_columns(finished):
@@ -43,7 +43,7 @@ def test_a_format_1_run_opens_whole():
     assert round(results.summary["psnr"][0], 2) == 27.49
     for table in ("summary", "images", "timings", "curves"):
         header, *rows = (STORED / "format-1" / f"{table}.csv").read_text().splitlines()
-        assert getattr(results, table).shape == (len(rows), header.count(",") + 1)
+        assert getattr(results, table)[header.split(",")].shape == (len(rows), header.count(",") + 1)
 
 
 def test_the_default_folder_is_new_each_time_and_ignored_by_git(photos):

@@ -56,7 +56,7 @@ def test_a_name_parses_back_to_the_same_options(seed):
     [
         ("nett", "Did you mean 'net'"),
         ("net:step=1", "Did you mean 'steps'"),
-        ("net:zzz=1", "Choose from: depth, fast, label"),
+        ("net:zzz=1", "Choose from: backproject, depth"),
         ("net:steps", "needs a value"),
         ("net:steps=1.5", "whole number"),
         ("net:rate=nan", "must be a number"),

@@ -18,6 +18,7 @@ def clock(monkeypatch):
         clock.now, clock.queued = clock.now + clock.queued, 0.0
 
     monkeypatch.setattr(speed, "time", SimpleNamespace(perf_counter=lambda: clock.now))
+    monkeypatch.setattr(speed, "_calibration", lambda device: lambda seconds: 1.0)
     monkeypatch.setattr(speed, "synchronize", synchronize)
     return clock
 

@@ -10,8 +10,9 @@ from torch import nn
 
 from helpers import CPU
 from srbench import InputError
-from srbench.toolkit import CropSampler, Vgg, conv, icnr_, load_vgg, most_detailed, vgg
-from srbench.toolkit.weights import Card, load_weights, read_tensors, save_weights
+from srbench.toolkit import CropSampler, Vgg, conv, icnr_, load_vgg, most_detailed, read_tensors, vgg
+from srbench.toolkit.weights import Card, load_weights, save_weights
+from srbench.toolkit.winograd import winograd_conv
 
 PURPOSE = {"method": "net", "scale": 4, "architecture": {"width": 4}}
 
@@ -115,6 +116,22 @@ def test_a_checkpoint_s_code_is_never_run(tmp_path):
             return os.mkdir, (str(tmp_path / "ran"),)
 
     torch.save({"features.0.weight": MakesAFolder()}, tmp_path / "code.pth")
-    with pytest.raises(InputError, match="more than named tensors"):
+    with pytest.raises(InputError, match="would run code"):
         read_tensors(tmp_path / "code.pth")
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (2, 5, 11), (1, 16, 16), (3, 4, 7)])
+def test_winograd_gives_the_direct_conv_and_its_gradients(shape):
+    torch.manual_seed(0)
+    x = torch.randn(shape[0], 6, *shape[1:], requires_grad=True)
+    weight, bias = torch.randn(5, 6, 3, 3, requires_grad=True), torch.randn(5, requires_grad=True)
+    results = [winograd_conv(x, weight, bias), torch.conv2d(x, weight, bias, padding=1)]
+    ours, direct = ([y, *torch.autograd.grad(y.sin().sum(), (x, weight, bias))] for y in results)
+    torch.testing.assert_close(ours, direct, atol=2e-3, rtol=1e-4)
+
+
+def test_a_scored_pass_never_takes_winograd_s_way():
+    layer, x = conv(64, 64), torch.randn(1, 64, 9, 9)
+    with torch.inference_mode():
+        assert torch.equal(layer(x), torch.conv2d(x, layer.weight, layer.bias, padding=1))

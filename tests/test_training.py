@@ -17,11 +17,11 @@ from helpers import assert_refused, method, photo, save
 from srbench.images.pixels import read_image
 from srbench.registry import installed
 from srbench.toolkit import conv, set_rate
+from srbench.toolkit.soap import Soap
 from srbench.training import trainer
 from srbench.training.data import load_training_data
 from srbench.training.folder import TrainingFolder
 from srbench.training.settings import TrainSettings
-from srbench.training.soap import Soap
 
 QUICK = ["--batch", 2, "--crop", 8, "--adversarial-batch", 1, "--adversarial-crop", 8, "--device", "cpu"]
 
@@ -230,6 +230,6 @@ def test_soap_beats_adam_on_a_badly_conditioned_problem():
             errors[kind] = nn.functional.mse_loss(layer(inputs), target)
             errors[kind].backward()
             optimizer.step()
-            if kind is Soap and step % 10 == 0:
-                optimizer.refresh_bases()
+            if kind is Soap:
+                optimizer.refresh_bases(step)
     assert errors[Soap] < errors[torch.optim.Adam] / 2

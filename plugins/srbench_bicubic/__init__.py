@@ -39,9 +39,11 @@ def load_interpolation(kernel: Kernel, options: srbench.NoOptions, setup: srbenc
 
 
 def load_back_projection(options: BackProjectionOptions, setup: srbench.Setup) -> srbench.Model:
-    from srbench_bicubic.networks import BackProjection
+    from srbench.toolkit import BackProjected
+    from srbench_bicubic.networks import Interpolation
 
-    return srbench.Model(network=BackProjection(setup.scale, options.iterations), origin="no training")
+    network = BackProjected(Interpolation(setup.scale, "bicubic"), options.iterations)
+    return srbench.Model(network=network, origin="no training")
 
 
 @srbench.hookimpl

@@ -5,13 +5,12 @@ from functools import partial
 from pathlib import Path
 
 from srbench import Adversary, InputError, Model, Setup, Trainee
-from srbench.toolkit import trained_model
-from srbench_dscsrgan.adversary import Discriminator, frequency_loss
-from srbench_dscsrgan.generator import Folded, Generator, fold_for_inference
+from srbench.toolkit import FOLDING, Discriminator, Folded, fold_for_inference, shipped_weights, trained_model
+from srbench_dscsrgan.frequency import frequency_loss
+from srbench_dscsrgan.generator import SeparableGenerator
 from srbench_dscsrgan.options import Options
 
 SHIPPED = Path(__file__).with_name("weights")
-FOLDING = "batch norm merged into the convs; the last shuffle and 9x9 conv folded into one smaller conv"
 
 
 def load_model(options: Options, setup: Setup) -> Model:
@@ -20,8 +19,9 @@ def load_model(options: Options, setup: Setup) -> Model:
         raise InputError(
             "dscsrgan: spectrum and discriminator_bn only shape training. Leave them out of a run."
         )
-    generator = Generator(setup.scale, options.kernel, options.activation)
-    path = options.weights or _shipped_weights(options, setup.scale)
+    generator = SeparableGenerator(setup.scale, options.kernel, options.activation)
+    changed = dict(sorted(options.architecture.items() - defaults.architecture.items()))
+    path = options.weights or shipped_weights(SHIPPED, "dscsrgan", setup.scale, changed)
     model = trained_model(
         path, generator, method="dscsrgan", scale=setup.scale, architecture=options.architecture
     )
@@ -32,23 +32,10 @@ def load_model(options: Options, setup: Setup) -> Model:
     return model
 
 
-def _shipped_weights(options: Options, scale: int) -> Path:
-    path = SHIPPED / f"x{scale}.safetensors"
-    changed = options.architecture.items() - Options().architecture.items()
-    if changed or not path.exists():
-        spec = ":".join(["dscsrgan", *(f"{name}={value}" for name, value in sorted(changed))])
-        raise InputError(
-            f"{spec} has no weights at x{scale}. "
-            f"Run `srbench train {spec} --scale {scale} --data DIR --out OUT`, "
-            f"then use {spec}:weights=OUT/weights.safetensors."
-        )
-    return path
-
-
 def build_trainee(options: Options, setup: Setup) -> Trainee:
     if options.weights:
         raise InputError("dscsrgan: to train onward from existing weights, give them to --init.")
-    generator = Generator(setup.scale, options.kernel, options.activation)
+    generator = SeparableGenerator(setup.scale, options.kernel, options.activation)
     spectrum = options.spectrum
     return Trainee(
         network=generator,

@@ -7,21 +7,22 @@ from functools import partial
 import torch.nn.functional as F
 from torch import Tensor
 
-from srbench import ReportStep
+from srbench import Degrade, ReportStep
 from srbench.toolkit import (
     GraphedStep,
     Losses,
+    OwnCrops,
     Vgg,
     adam,
     autocast,
     descend,
+    fit_steps,
+    make_pair,
     place,
-    set_rate,
     warm_then_decay,
 )
 from srbench_umgsr.losses import vgg_losses
 from srbench_umgsr.network import Network
-from srbench_umgsr.pairs import PairSource
 from srbench_umgsr.recipes import Recipe
 
 WARM_UP = 0.1
@@ -33,6 +34,7 @@ class Fitter:
     two_step: bool
     recipe: Recipe
     vgg: Vgg | None
+    degrade: Degrade | None = None
 
     def new_network(self) -> Network:
         return Network(self.scale, two_step=self.two_step, bicubic_skip=self.recipe.bicubic_skip)
@@ -54,11 +56,14 @@ class Fitter:
             return descend(losses, optimizer)
 
         with_vgg, without_vgg = GraphedStep(partial(update, self.vgg)), GraphedStep(partial(update, None))
-        pairs, steps = PairSource(image, self.scale, recipe), recipe.steps_for(*image.shape[2:])
-        for index in range(steps):
-            set_rate(optimizer, rate_at(index, steps, recipe))
-            step = with_vgg if index % recipe.vgg_every == 0 else without_vgg
-            report(index + 1, step(*pairs.draw()))
+        crops, steps = OwnCrops([image], self.scale, recipe), recipe.steps_for(*image.shape[2:])
+        fit_steps(
+            optimizer,
+            (rate_at(index, steps, recipe) for index in range(steps)),
+            [with_vgg, *[without_vgg] * (recipe.vgg_every - 1)],
+            lambda: make_pair(crops.draw(), self.scale, self.degrade),
+            report,
+        )
         return network
 
 

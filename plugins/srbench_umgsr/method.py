@@ -1,10 +1,10 @@
 """Hands a fitter to the harness, with all that it needs already loaded."""
 
 import math
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 from srbench import InputError, Model, Setup, ZeroShot
-from srbench.toolkit import Vgg, fit_precision, load_vgg
+from srbench.toolkit import Vgg, fit_precision, load_vgg, recipe_origin
 from srbench_umgsr.fit import Fitter
 from srbench_umgsr.options import Options
 from srbench_umgsr.recipes import resolve
@@ -16,13 +16,16 @@ SMALLEST_CROP = 18
 def load_model(options: Options, setup: Setup) -> Model:
     recipe = resolve(options)
     vgg = _vgg(recipe.vgg, options, setup) if recipe.uses_vgg else None
-    fitter = Fitter(setup.scale, options.arch == "two-step", recipe, vgg)
+    fitter = Fitter(setup.scale, options.arch == "two-step", recipe, vgg, setup.degrade)
     return Model(
         network=fitter.new_network(),
-        origin=_origin(options),
+        origin=recipe_origin(options),
         training_data="the input image",
         zero_shot=ZeroShot(
-            fit=fitter, steps=recipe.steps_for, min_size=math.ceil(SMALLEST_CROP / recipe.rescales[0])
+            fit=fitter,
+            steps=recipe.steps_for,
+            min_size=math.ceil(SMALLEST_CROP / recipe.rescales[0]),
+            can_be_told=True,
         ),
         card={
             "recipe": asdict(recipe),
@@ -37,12 +40,3 @@ def _vgg(depth: int, options: Options, setup: Setup) -> Vgg:
         return load_vgg(depth, setup.device, options.vgg_weights)
     except InputError as error:
         raise InputError(f"{error} umgsr also takes vgg_weights=FILE, and vgg=16 or 19.") from error
-
-
-def _origin(options: Options) -> str:
-    """A `label` hides the options, so the origin must not pass a changed recipe off as the named one."""
-    if options == Options(recipe=options.recipe):
-        return f"{options.recipe} recipe"
-    if options == replace(Options(recipe=options.recipe), steps=options.steps):
-        return f"{options.recipe} recipe, {options.steps} steps"
-    return f"{options.recipe} recipe, changed"

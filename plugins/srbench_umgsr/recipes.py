@@ -1,34 +1,16 @@
 """Every number that decides a fit. `quick` was tuned on DIV2K's 0991-1000, never on a test set."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from srbench.toolkit import FitRecipe
 from srbench_umgsr.options import Options
-
-# The LR area up to which the quick recipe takes its base number of steps.
-BASE_AREA = 128 * 128
-MAX_STEP_GROWTH = 4
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
-    # Pairs
-    rescales: tuple[float, float, int]
-    """The smallest and largest factor by which the input becomes HR, and how many are used."""
-    draw_by_area: bool
-    crop: int
-    batch: int
-    collage: bool
-    """Whether a crop is recoloured and partly covered with another."""
-    # Network
+class Recipe(FitRecipe):
     bicubic_skip: bool
     """With the skip the network starts as bicubic and has no tanh. Without, weights start as N(0, 0.02)."""
-    # Optimiser
-    steps: int
-    steps_grow: bool
-    """Whether a large image gets more steps, in proportion to its side."""
-    rate: float
     schedule: Literal["halving", "linear"]
     betas: tuple[float, float]
     # Loss. A term with weight 0 is left out.
@@ -55,10 +37,6 @@ class Recipe:
             "mix": {"relu2_2": 0.3, "relu4_3": 0.7},
             "all": dict.fromkeys(["relu2_2", "relu3_2", "relu4_3", last], 0.25),
         }[self.layers]
-
-    def steps_for(self, height: int, width: int) -> int:
-        growth = math.sqrt(height * width / BASE_AREA) if self.steps_grow else 1
-        return round(self.steps * min(max(growth, 1), MAX_STEP_GROWTH))
 
 
 PAPER = Recipe(

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import click
 
-from srbench.hookspecs import Method
+from srbench.hookspecs import Degradation, Method
 from srbench.metrics.protocols import PROTOCOLS
 from srbench.registry import installed
 from srbench.specs import choices, option_types, spell
 
-PLACEHOLDERS = {"int": "N", "float": "X", "Path": "FILE"}
+PLACEHOLDERS = {"int": "N", "float": "X", "Path": "PATH"}
 
 
 def _methods() -> list[list[str]]:
@@ -19,10 +19,10 @@ def _methods() -> list[list[str]]:
     ]
 
 
-def _options(method: Method) -> list[str]:
+def _options(owner: Method | Degradation) -> list[str]:
     lines = []
-    for name, kind in option_types(method).items():
-        default = getattr(method.options(), name)
+    for name, kind in option_types(owner.options).items():
+        default = getattr(owner.options(), name)
         values = "|".join(choices(kind)) or PLACEHOLDERS.get(kind.__name__, "TEXT")
         lines.append(f"{name}={values}" + ("" if default is None else f" [{spell(default)}]"))
     return lines
@@ -42,22 +42,33 @@ def _metrics() -> list[list[str]]:
 
 
 def _protocols() -> list[list[str]]:
-    return [["Name", "What is scored"]] + [[p.name, p.summary] for p in PROTOCOLS.values()]
+    return [["Name", "What is scored", "Used by"]] + [
+        [p.name, p.summary, p.used_by] for p in PROTOCOLS.values()
+    ]
+
+
+def _degradations() -> list[list[str]]:
+    steps = installed().degradations.values()
+    return [["Name", "What it does"]] + [[d.name, "\n  ".join([d.summary, *_options(d)])] for d in steps]
 
 
 # Each kind's title, and its header followed by its rows.
 KINDS: dict[str, tuple[str, Callable[[], list[list[str]]]]] = {
-    "methods": ("Methods, as name[:option=value...]. Each also takes label=TEXT.", _methods),
+    "methods": (
+        "Methods, as name[:option=value...]. Each also takes label=TEXT, ensemble=8 and backproject=N.",
+        _methods,
+    ),
     "datasets": ("Data sets. The path of a folder of images works too.", _datasets),
-    "metrics": ("Metrics", _metrics),
+    "metrics": ("Metrics. With pyiqa installed, pyiqa:NAME works too.", _metrics),
     "protocols": ("Protocols", _protocols),
+    "degradations": ("Degradations, joined with +, as in blur:sigma=2+noise:sigma=10.", _degradations),
 }
 
 
 @click.command("list")
 @click.argument("kind", type=click.Choice(list(KINDS)), required=False)
 def list_command(kind: str | None) -> None:
-    """Show the installed methods, data sets, metrics and protocols."""
+    """Show the installed methods, data sets, metrics, protocols and degradations."""
     from rich.text import Text
 
     from srbench.report.console import new_table, show

@@ -4,7 +4,14 @@ from typing import Any
 
 import click
 
-from srbench.cli.shell import ExitStatus, device_option
+from srbench.cli.shell import (
+    ExitStatus,
+    degradation_option,
+    device_option,
+    overlap_option,
+    scale_option,
+    tile_option,
+)
 from srbench.runner.api import run
 
 
@@ -18,15 +25,18 @@ from srbench.runner.api import run
 @click.option(
     "--datasets", multiple=True, default=["sample"], metavar="X,Y", help="Names, or folders of HR images."
 )
-@click.option("--scale", default=4, help="The upscaling factor.")
+@scale_option
 @click.option("--protocol", default="y", help="What part of each image is scored.")
 @click.option("--metrics", multiple=True, default=["psnr,ssim"], metavar="M,N", help="What is measured.")
+@degradation_option
 @click.option("--out", metavar="DIR", help="The run folder.  [default: a new one in results/local]")
 @click.option("--limit", type=int, metavar="N", help="Only the first N images of each data set.")
 @click.option("--seed", default=0, help="The first seed.")
 @click.option("--seeds", default=1, metavar="N", help="Run each image with N seeds, and average.")
 @click.option("--no-speed", is_flag=True, help="Skip the speed measurement.")
 @device_option
+@tile_option
+@overlap_option
 @click.option("--save-images", is_flag=True, help="Keep each output as a PNG in the run folder.")
 def run_command(*, no_speed: bool, **options: Any) -> None:
     """Run methods on data sets, print one table and write a run folder."""

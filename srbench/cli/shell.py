@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import click
 
 from srbench.errors import InputError, one_line
+from srbench.runner.request import DEFAULT_OVERLAP
 
 
 class ExitStatus(IntEnum):
@@ -67,4 +68,24 @@ def _stop(message: str, status: ExitStatus) -> NoReturn:
 
 device_option = click.option(
     "--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N. auto prefers a GPU."
+)
+method_option = click.option("--method", required=True, metavar="M", help="As name[:option=value...].")
+scale_option = click.option("--scale", default=4, show_default=True, help="The upscaling factor.")
+seed_option = click.option("--seed", default=0, show_default=True, help="Seeds zero-shot fits.")
+degradation_option = click.option(
+    "--degradation",
+    default="bicubic",
+    show_default=True,
+    metavar="D",
+    help="How LR is made, such as blur+noise.",
+)
+tile_option = click.option(
+    "--tile", type=int, metavar="N", help="Upscale N x N input pixels at a time, to need less memory."
+)
+overlap_option = click.option(
+    "--tile-overlap",
+    default=DEFAULT_OVERLAP,
+    show_default=True,
+    metavar="N",
+    help="The pixels around a tile that it sees.",
 )

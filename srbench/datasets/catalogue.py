@@ -1,21 +1,33 @@
 """The built-in data sets, registered as an ordinary plugin."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from functools import partial
 from importlib.metadata import distribution
 from pathlib import Path
 
 from srbench.hookspecs import Dataset, hookimpl
 
 SAMPLE_IMAGES = ("camera", "chelsea", "coffee")
+DIV2K_TERMS = "Academic research. Agustsson and Timofte, CVPRW 2017"
+PIRM_TERMS = "CC BY-NC-SA 4.0. Blau et al., arXiv:1809.07517"
+STANDARD = [
+    ("Set5", "The standard 5 test images", "Academic use. Bevilacqua et al., BMVC 2012"),
+    ("Set14", "The standard 14 test images", "Academic use. Zeyde et al., Curves and Surfaces 2010"),
+    ("BSD100", "100 natural scenes", "Non-commercial research and education. Martin et al., ICCV 2001"),
+    ("Urban100", "100 buildings", "CC BY 4.0. Huang et al., CVPR 2015"),
+]
+NUMBERED = [
+    ("div2k", "DIV2K's 100 validation images, at 2K; 449 MB", DIV2K_TERMS),
+    ("div2k-train", "DIV2K's 800 training images; 3.5 GB", DIV2K_TERMS),
+    ("pirm", "PIRM 2018's 100 validation images", PIRM_TERMS),
+    ("pirm-test", "PIRM 2018's 100 test images", PIRM_TERMS),
+]
 
 
-def _standard(folder_name: str) -> Callable[[int], Mapping[str, Path]]:
-    def locate(scale: int) -> Mapping[str, Path]:
-        from srbench.datasets.sources import locate_standard
+def _locate(name: str, scale: int) -> Mapping[str, Path]:
+    from srbench.datasets import sources
 
-        return locate_standard(folder_name, scale)
-
-    return locate
+    return (sources.locate_numbered if name in sources.NUMBERED else sources.locate_standard)(name, scale)
 
 
 def _locate_sample(scale: int) -> Mapping[str, Path]:
@@ -25,23 +37,13 @@ def _locate_sample(scale: int) -> Mapping[str, Path]:
 
 @hookimpl
 def srbench_datasets() -> list[Dataset]:
-    return [
-        Dataset(
-            name="sample",
-            summary="3 photos that come with scikit-image; no download",
-            locate=_locate_sample,
-            terms="CC0. Lav Varshney, Stefan van der Walt, Rachel Michetti",
-        ),
-        Dataset(
-            name="set5",
-            summary="The standard 5 test images",
-            locate=_standard("Set5"),
-            terms="Academic use. Bevilacqua et al., BMVC 2012",
-        ),
-        Dataset(
-            name="set14",
-            summary="The standard 14 test images",
-            locate=_standard("Set14"),
-            terms="Academic use. Zeyde et al., Curves and Surfaces 2010",
-        ),
+    sample = Dataset(
+        name="sample",
+        summary="3 photos that come with scikit-image; no download",
+        locate=_locate_sample,
+        terms="CC0. Lav Varshney, Stefan van der Walt, Rachel Michetti",
+    )
+    return [sample] + [
+        Dataset(name=name.lower(), summary=summary, locate=partial(_locate, name), terms=terms)
+        for name, summary, terms in STANDARD + NUMBERED
     ]

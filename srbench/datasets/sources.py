@@ -1,86 +1,174 @@
-"""Finds a standard test set in SRBENCH_DATA, or downloads it."""
+"""Finds a named data set in SRBENCH_DATA, or downloads it."""
 
 import logging
 import os
+from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 
-from srbench.datasets.folders import images_below
-from srbench.datasets.standard import StandardImage, standard_images
-from srbench.errors import InputError
-from srbench.files import cache_folder, sha256, user_path
+from srbench.datasets.archives import Archive, folder_md5
+from srbench.datasets.folders import contents, folders_below, images_below
+from srbench.datasets.layouts import LR_FOLDER
+from srbench.datasets.standard import identify, standard_images
+from srbench.downloads import DownloadError, Remote, download, exclusively
+from srbench.errors import InputError, some
+from srbench.files import cache_folder, user_path
 from srbench.images.pixels import read_image
 from srbench.report.progress import track
 
+log = logging.getLogger(__name__)
+
 SELFEXSR = "https://raw.githubusercontent.com/jbhuang0604/SelfExSR/8f6dd8c1d20cb7e8792a7177b4f6fd677633f598"
-TIMEOUT_S = 30
+DIV2K = "https://data.vision.ee.ethz.ch/cvl/DIV2K"
+PIRM = "https://huggingface.co/datasets/eugenesiow/PIRM/resolve/main/data"
+BENCHMARK = Archive(
+    Remote("https://cv.snu.ac.kr/research/EDSR", "benchmark.tar", "md5:4ace41d33c2384b97e6b320cd0afd6ba"),
+    r"benchmark/\w+/HR/\w+\.png",
+)
+OTHER_NAMES = {"BSD100": "B100"}
+AS_A_FOLDER = (
+    "Unset SRBENCH_DATA to download it, or give the folder's path to --datasets to score it as it is."
+)
+
+
+@dataclass(frozen=True)
+class NumberedSet:
+    """A set whose images are known by their numbers, and that comes as one archive."""
+
+    folder: str
+    names: list[str]
+    archive: Archive
+    parent: str
+    """What people call the folder around it."""
+    listed_as: str | None = None
+    """Under which name some of its images' pixels are known."""
+
+
+def _div2k(part: str, numbers: range, sha256: str, listed_as: str | None = None) -> NumberedSet:
+    folder = f"DIV2K_{part}_HR"
+    archive = Archive(Remote(DIV2K, f"{folder}.zip", f"sha256:{sha256}"), rf"{folder}/\d+\.png")
+    return NumberedSet(folder, [f"{number:04}" for number in numbers], archive, "DIV2K", listed_as)
+
+
+def _pirm(part: str, numbers: range, md5: str) -> NumberedSet:
+    folder = f"PIRM_{part}_HR"
+    archive = Archive(Remote(PIRM, f"{folder}.tar.gz", None), rf"{folder}/\d+\.png", md5)
+    return NumberedSet(folder, list(map(str, numbers)), archive, "PIRM")
+
+
+NUMBERED = {
+    "div2k": _div2k(
+        "valid", range(801, 901), "20dd31fd84d777bc1cf5d6b7654a3f569c0aec74458ae094122ad1d0489900fc", "DIV2K"
+    ),
+    "div2k-train": _div2k(
+        "train", range(1, 801), "9d0b9c463f6e35b6c62cc6a930ee2224f670b34c1df841a57670f9acf0f6c335"
+    ),
+    "pirm": _pirm("valid", range(1, 101), "5aa08bad3de701064350ead668f98d43"),
+    "pirm-test": _pirm("test", range(201, 301), "9dfe66fabb33e68a0a8d134696b08eae"),
+}
 
 
 def locate_standard(dataset: str, scale: int) -> dict[str, Path]:
-    # Cropping the x4 copy to a multiple of 8 gives the same pixels as cropping the original.
-    images = [
-        image for image in standard_images() if (image.dataset, image.scale) == (dataset, min(scale, 4))
-    ]
-    if folder := _local_folder(dataset):
-        return _recognise(images, folder)
-    return _download(images)
+    other_name = OTHER_NAMES.get(dataset, dataset)
+    if folders := _local_folders([dataset, other_name]):
+        return _recognise(dataset, scale, folders[0])
+    failures = []
+    if not BENCHMARK.is_unpacked():
+        try:
+            return _download_each(dataset, scale)
+        except DownloadError as error:
+            log.debug("Trying the next source, after %s.", error)
+            failures.append(error)
+    try:
+        return _recognise(dataset, scale, BENCHMARK.fetch() / "benchmark" / other_name)
+    except DownloadError as error:
+        raise _no_source([*failures, error], dataset) from error
 
 
-def _local_folder(dataset: str) -> Path | None:
+def locate_numbered(name: str, scale: int) -> dict[str, Path]:
+    numbered = NUMBERED[name]
+    for folder in _local_folders([numbered.folder, name, numbered.parent]):
+        if files := _numbered_files(numbered, folder):
+            return _verified(name, files, folder)
+    try:
+        folder = numbered.archive.fetch()
+    except DownloadError as error:
+        raise _no_source([error], numbered.folder) from error
+    return _verified(name, _numbered_files(numbered, folder), folder)
+
+
+def _no_source(failures: list[DownloadError], folder_name: str) -> InputError:
+    return InputError(
+        f"Could not download {' or '.join(map(str, failures))}. "
+        f"Put the HR images in a folder DIR/{folder_name} and set SRBENCH_DATA=DIR."
+    )
+
+
+def _local_folders(names: Collection[str]) -> list[Path]:
     if not (setting := os.environ.get("SRBENCH_DATA")):
-        return None
+        return []
     root = user_path(setting)
     if not root.is_dir():
         raise InputError(
             f"SRBENCH_DATA is {root}, which is not a folder. Correct it, or unset it to download."
         )
-    named = (path for path in [*sorted(root.iterdir()), root] if path.name.lower() == dataset.lower())
-    return next(filter(Path.is_dir, named), None)
+    nested = contents(root / "benchmark")[1] if (root / "benchmark").is_dir() else []
+    folders = [*contents(root)[1], root, *nested]
+    return [folder for name in names for folder in folders if folder.name.lower() == name.lower()]
 
 
-def _recognise(images: list[StandardImage], folder: Path) -> dict[str, Path]:
+def _recognise(dataset: str, scale: int, folder: Path) -> dict[str, Path]:
+    names = [image.name for image in standard_images(dataset, scale)]
     found: dict[str, Path] = {}
     for path in images_below(folder):
-        pixels = read_image(path)
-        found |= {image.name: path for image in images if image.name not in found and image.matches(pixels)}
-        if len(found) == len(images):
-            return {image.name: found[image.name] for image in images}
-    missing = ", ".join(image.name for image in images if image.name not in found)
+        if (known := identify(read_image(path), scale)) and known.dataset == dataset:
+            found.setdefault(known.name, path)
+        if len(found) == len(names):
+            return {name: found[name] for name in names}
+    missing = some([name for name in names if name not in found])
     raise InputError(
-        f"{folder} is not the standard {images[0].dataset}: no file there has the pixels of {missing}. "
-        "Unset SRBENCH_DATA to download it, or give the folder's path to --datasets to score it as it is."
+        f"{folder} is not the standard {dataset}: no file there has the pixels of {missing}. {AS_A_FOLDER}"
     )
 
 
-def _download(images: list[StandardImage]) -> dict[str, Path]:
-    dataset, scale = images[0].dataset, images[0].scale
-    source = f"{(os.environ.get('SRBENCH_MIRROR') or SELFEXSR).rstrip('/')}/data/{dataset}/image_SRF_{scale}"
-    paths = {
-        image.name: cache_folder() / "datasets" / dataset / f"x{scale}" / f"{image.name}.png"
-        for image in images
-    }
-    lacking = [
-        (f"{source}/img_{number:03}_SRF_{scale}_HR.png", image)
-        for number, image in enumerate(images, start=1)
-        if not paths[image.name].exists() or sha256(paths[image.name]) != image.file_sha256
+def _numbered_files(numbered: NumberedSet, folder: Path) -> dict[str, Path]:
+    """From the subfolder that has the most of the set's names, LR folders aside."""
+    candidates = [
+        {path.stem: path for path in contents(below)[0] if path.stem in numbered.names}
+        for below in folders_below(folder)
+        if not any(map(LR_FOLDER.fullmatch, below.relative_to(folder).parts))
     ]
-    if lacking:
-        with track(f"downloading {dataset}") as show:
-            for done, (url, image) in enumerate(lacking):
-                show(done / len(lacking), image.name)
-                _fetch(url, paths[image.name], image)
+    return max(candidates, key=len)
+
+
+def _verified(name: str, files: dict[str, Path], folder: Path) -> dict[str, Path]:
+    numbered = NUMBERED[name]
+    if missing := [each for each in numbered.names if each not in files]:
+        raise InputError(f"{folder} is an incomplete {name}: it lacks {some(missing)}. {AS_A_FOLDER}")
+    if numbered.archive.folder_md5 and numbered.archive.folder_md5 != folder_md5(files.values()):
+        raise InputError(f"{folder} is not the standard {name}: its checksum differs. {AS_A_FOLDER}")
+    for known in standard_images(numbered.listed_as or "", 4):
+        if identify(read_image(files[known.name]), 4) != known:
+            raise InputError(f"{files[known.name]} is not {name}'s image of that name. {AS_A_FOLDER}")
+    return {each: files[each] for each in numbered.names}
+
+
+def _download_each(dataset: str, scale: int) -> dict[str, Path]:
+    images = standard_images(dataset, scale)
+    listed = images[0].scale
+    paths = {i.name: cache_folder() / "datasets" / dataset / f"x{listed}" / f"{i.name}.png" for i in images}
+    remotes = {
+        image.name: Remote(
+            SELFEXSR,
+            f"data/{dataset}/image_SRF_{listed}/img_{number:03}_SRF_{listed}_HR.png",
+            f"sha256:{image.file_sha256}",
+        )
+        for number, image in enumerate(images, start=1)
+    }
+    if not all(remote.is_at(paths[name]) for name, remote in remotes.items()):
+        with exclusively(dataset), track(f"downloading {dataset}") as show:
+            for done, (name, remote) in enumerate(remotes.items()):
+                show(done / len(remotes), name)
+                if not remote.is_at(paths[name]):
+                    download(remote, paths[name])
     return paths
-
-
-def _fetch(url: str, path: Path, image: StandardImage) -> None:
-    import pooch
-
-    remedy = f"Put the {image.dataset} HR images in a folder DIR/{image.dataset} and set SRBENCH_DATA=DIR."
-    pooch.get_logger().setLevel(logging.WARNING)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        downloader = pooch.HTTPDownloader(timeout=TIMEOUT_S)
-        pooch.retrieve(url, f"sha256:{image.file_sha256}", path.name, path.parent, downloader=downloader)
-    except OSError as error:
-        raise InputError(f"Could not download {url} ({type(error).__name__}). {remedy}") from error
-    except ValueError as error:
-        raise InputError(f"{url} has the wrong checksum and was discarded. {remedy}") from error

@@ -2,6 +2,8 @@
 
 import hashlib
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
@@ -20,6 +22,13 @@ MAX_PIXELS = 100_000_000
 
 def read_image(path: Path) -> Pixels:
     """Decodes a file as a viewer shows it: upright, and over white where it is transparent."""
+    with opened(path) as image:
+        return to_rgb(image, str(path))
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Image.Image]:
+    """Upright. Whatever goes wrong in decoding it becomes an error that names the file."""
     too_large = InputError(f"{path} is over {MAX_PIXELS // 10**6} megapixels. Crop it or leave it out.")
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
@@ -28,11 +37,15 @@ def read_image(path: Path) -> Pixels:
             if image.width * image.height > MAX_PIXELS:
                 raise too_large
             ImageOps.exif_transpose(image, in_place=True)
-            return to_rgb(image, str(path))
+            yield image
     except Image.DecompressionBombError as error:
         raise too_large from error
     except (OSError, SyntaxError, ValueError) as error:  # Pillow reports a broken PNG as a SyntaxError
         raise InputError(f"{path} cannot be read as an image ({error}). Replace or remove it.") from error
+
+
+def is_grey(image: Image.Image) -> bool:
+    return image.mode in ("1", "L", "LA") or image.mode.startswith("I;16")
 
 
 def to_rgb(image: Image.Image, name: str) -> Pixels:

@@ -38,6 +38,10 @@ def resize(images: Tensor, size: tuple[int, int], kernel: Kernel = "bicubic") ->
     return images
 
 
+def enlarge(images: Tensor, scale: int, kernel: Kernel = "bicubic") -> Tensor:
+    return resize(images, (images.shape[HEIGHT] * scale, images.shape[WIDTH] * scale), kernel)
+
+
 def downscale(levels: Tensor, scale: int) -> Tensor:
     """Shrinks a uint8 batch bit for bit as MATLAB does: height first, rounding after each pass."""
     # float32 holds these sums exactly at x2 and x4, and at x3 no sum comes near a rounding tie.

@@ -11,7 +11,7 @@ from PIL.Image import Image
 from srbench.devices import choose_device, isolated
 from srbench.errors import InputError, look_up
 from srbench.hookspecs import Metric
-from srbench.images.pixels import Pixels, crop_to_scale, to_rgb
+from srbench.images.pixels import Pixels, crop_to_scale, is_grey, to_rgb
 from srbench.images.tensors import in_another_range, quantize
 from srbench.metrics.protocols import PROTOCOLS, Pair, require_scorable
 from srbench.registry import installed
@@ -37,19 +37,20 @@ def score(
     """
     if scale < 1:
         raise InputError(f"scale must be at least 1, not {scale}.")
-    border = look_up("protocol", protocol, PROTOCOLS).border(scale)
-    chosen = [look_up("metric", name, installed().metrics) for name in split_names(metrics)]
-    output, target = _as_pixels(sr, "sr"), _as_pixels(hr, "hr")
-    if output.shape == target.shape:
+    convention = look_up("protocol", protocol, PROTOCOLS)
+    chosen = [installed().metric(name) for name in split_names(metrics)]
+    output, whole = _as_pixels(sr, "sr"), _as_pixels(hr, "hr")
+    if output.shape == whole.shape:
         output = crop_to_scale(output, scale)
-    target = crop_to_scale(target, scale)
+    target = crop_to_scale(whole, scale)
     if output.shape != target.shape:
         sizes = [f"{image.shape[1]}x{image.shape[0]}" for image in (output, target)]
         raise InputError(f"sr is {sizes[0]}, but hr cropped for x{scale} is {sizes[1]}. Check the scale.")
-    require_scorable("The image", target.shape[:2], border, chosen)
-    where = choose_device(device)
+    require_scorable("The image", target.shape[:2], convention.border(scale), chosen)
+    grey = is_grey(hr) if isinstance(hr, Image) else np.prod(np.shape(hr)) < 3 * whole[..., 0].size
+    where, pair = choose_device(device), convention.pair(output, target, scale, grey_file=bool(grey))
     with isolated(where, seed=0):
-        return {metric.name: float(_scorer(metric, where)(Pair(output, target, border))) for metric in chosen}
+        return {metric.name: float(_scorer(metric, where)(pair)) for metric in chosen}
 
 
 @cache

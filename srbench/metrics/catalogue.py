@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     import torch
 
 
-def _fidelity(name: str) -> Callable[[torch.device], Callable[[Pair], float]]:
-    return lambda device: getattr(import_module("srbench.metrics.fidelity"), name)
+def _function(module: str, name: str) -> Callable[[torch.device], Callable[[Pair], float]]:
+    return lambda device: getattr(import_module(f"srbench.metrics.{module}"), name)
 
 
 def _load_lpips(device: torch.device) -> Callable[[Pair], float]:
@@ -23,10 +23,16 @@ def _load_lpips(device: torch.device) -> Callable[[Pair], float]:
     return Lpips(device)
 
 
+def _load_niqe(device: torch.device) -> Callable[[Pair], float]:
+    from srbench.metrics.niqe import Niqe
+
+    return Niqe()
+
+
 PSNR = Metric(
     name="psnr",
     summary="Peak signal-to-noise ratio, in dB",
-    load=_fidelity("psnr"),
+    load=_function("fidelity", "psnr"),
     higher_is_better=True,
     implementation="srbench, peak 255",
     decimals=2,
@@ -34,7 +40,7 @@ PSNR = Metric(
 SSIM = Metric(
     name="ssim",
     summary="Structural similarity",
-    load=_fidelity("ssim"),
+    load=_function("fidelity", "ssim"),
     higher_is_better=True,
     implementation="srbench, after Wang et al.: 11x11 Gaussian, sigma 1.5, valid region, no downsampling",
     min_size=11,
@@ -42,7 +48,7 @@ SSIM = Metric(
 MSE = Metric(
     name="mse",
     summary="Mean squared error, on the 0..255 scale",
-    load=_fidelity("mse"),
+    load=_function("fidelity", "mse"),
     higher_is_better=False,
     implementation="srbench",
     decimals=2,
@@ -57,6 +63,34 @@ LPIPS = Metric(
 )
 
 
+RMSE = Metric(
+    name="rmse",
+    summary="Root mean squared error, on the 0..255 scale",
+    load=_function("fidelity", "rmse"),
+    higher_is_better=False,
+    implementation="srbench",
+    decimals=2,
+)
+NIQE = Metric(
+    name="niqe",
+    summary="Distance from natural image statistics, with no reference; not PIRM's perceptual index",
+    load=_load_niqe,
+    higher_is_better=False,
+    implementation="srbench, after Mittal et al., with their model: rounded luma, blocks of 96 px",
+    decimals=2,
+    min_size=192,
+)
+SPECTRUM = Metric(
+    name="spectrum",
+    summary="Distance between radial power spectra, in dB",
+    load=_function("spectrum", "spectrum_distance"),
+    higher_is_better=False,
+    implementation="srbench: luma, Hann window, root mean square over 32 rings",
+    decimals=2,
+    min_size=64,
+)
+
+
 @hookimpl
 def srbench_metrics() -> list[Metric]:
-    return [PSNR, SSIM, MSE, LPIPS]
+    return [PSNR, SSIM, MSE, RMSE, LPIPS, NIQE, SPECTRUM]

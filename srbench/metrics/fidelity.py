@@ -1,20 +1,16 @@
-"""MSE, PSNR and SSIM on luma, computed in strips of rows that stay in the processor's cache."""
+"""MSE, PSNR and SSIM computed in strips of rows that stay in the processor's cache."""
 
 import math
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from functools import lru_cache
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
+from srbench.metrics.channels import Plane, difference, planes
 from srbench.metrics.protocols import Pair
 
-Plane: TypeAlias = NDArray[Any]
-
 PEAK = 255
-LUMA_WEIGHTS = np.array([[65.481, 128.553, 24.966]]) / 255
-LUMA_OFFSET = 16
 WINDOW = 11
 MARGIN = WINDOW // 2
 STRIP_PIXELS = 100_000
@@ -25,13 +21,18 @@ FLOAT32_MSE_LIMIT = 300
 GAUSSIAN = cv2.getGaussianKernel(WINDOW, 1.5)
 
 
+@lru_cache(maxsize=1)  # psnr and rmse ask for the same pair
 def mse(pair: Pair) -> float:
     total = count = 0.0
     for sr, hr in _strips(pair, overlap=0):
-        difference = _luma(cv2.subtract(sr, hr, dtype=cv2.CV_32F))
-        total += cv2.norm(difference, cv2.NORM_L2SQR)
-        count += difference.size
+        error = difference(sr, hr, pair.channel)
+        total += cv2.norm(error, cv2.NORM_L2SQR)
+        count += error.size
     return total / count
+
+
+def rmse(pair: Pair) -> float:
+    return math.sqrt(mse(pair))
 
 
 def psnr(pair: Pair) -> float:
@@ -43,32 +44,32 @@ def ssim(pair: Pair) -> float:
     """Wang's SSIM: an 11x11 Gaussian of sigma 1.5, population covariance, the valid region only."""
     total = count = 0.0
     for sr, hr in _strips(pair, overlap=WINDOW - 1):
-        x, y = _luma(sr.astype(np.float32)), _luma(hr.astype(np.float32))
-        if cv2.norm(x, y, cv2.NORM_L2SQR) > FLOAT32_MSE_LIMIT * x.size:
-            x, y = x.astype(np.float64), y.astype(np.float64)
-        similarity = _similarity(x, y)[MARGIN:-MARGIN, MARGIN:-MARGIN]
-        total += cv2.sumElems(similarity)[0]
-        count += similarity.size
+        for x, y in zip(planes(sr, pair.channel), planes(hr, pair.channel), strict=True):
+            if cv2.norm(x, y, cv2.NORM_L2SQR) > FLOAT32_MSE_LIMIT * x.size:
+                x, y = x.astype(np.float64), y.astype(np.float64)
+            similarity = _similarity(x, y)[MARGIN:-MARGIN, MARGIN:-MARGIN]
+            total += cv2.sumElems(similarity)[0]
+            count += similarity.size
     return total / count
 
 
 def _similarity(x: Plane, y: Plane) -> Plane:
     """SSIM at each pixel. With s = x + y and d = x - y it needs four filtered maps, not five."""
-    mean_s, variance_s = _local_moments(x + y, 2 * LUMA_OFFSET)
-    mean_d, variance_d = _local_moments(x - y, 0)
+    mean_s, variance_s = _local_moments(x + y)
+    mean_d, variance_d = _local_moments(x - y)
     luminance = _contrast(np.square(mean_s, out=mean_s), np.square(mean_d, out=mean_d), C1)
     luminance *= _contrast(variance_s, variance_d, C2)
     return luminance
 
 
-def _local_moments(plane: Plane, offset: float) -> tuple[Plane, Plane]:
-    """The windowed mean and variance of `plane + offset`. Overwrites `plane`."""
+def _local_moments(plane: Plane) -> tuple[Plane, Plane]:
+    """The windowed mean and variance. Overwrites `plane`."""
     centre = cv2.mean(plane)[0]
     plane -= centre  # keeps the squares small, and with them the rounding error
     mean = _blur(plane)
     variance = _blur(np.square(plane, out=plane))
     variance -= np.square(mean, out=plane)
-    mean += centre + offset
+    mean += centre
     return mean, variance
 
 
@@ -82,11 +83,6 @@ def _contrast(a: Plane, b: Plane, constant: float) -> Plane:
 
 def _blur(plane: Plane) -> Plane:
     return cv2.sepFilter2D(plane, -1, GAUSSIAN, GAUSSIAN)
-
-
-def _luma(rgb: Plane) -> Plane:
-    """Luma without its offset."""
-    return cv2.transform(rgb, LUMA_WEIGHTS)
 
 
 def _strips(pair: Pair, overlap: int) -> Iterator[tuple[Plane, Plane]]:

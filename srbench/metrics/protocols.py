@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from statistics import fmean
+from typing import TYPE_CHECKING, Literal
 
 from srbench.errors import InputError
 from srbench.hookspecs import Metric
@@ -12,20 +14,11 @@ from srbench.hookspecs import Metric
 if TYPE_CHECKING:
     from srbench.images.pixels import Pixels
 
-
-@dataclass(frozen=True)
-class Protocol:
-    name: str
-    summary: str
-
-    def border(self, scale: int) -> int:
-        return scale
+Channel = Literal["y", "rounded-y", "grey", "rgb"]
+"""`grey` is rounded luma on the full 0..255 range, which is a grey image's own values."""
 
 
-PROTOCOLS = {"y": Protocol("y", "Luma (BT.601, not rounded), less a border as wide as the scale")}
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pair:
     """What a metric is given: an output and its HR image, as (height, width, 3) uint8 RGB arrays."""
 
@@ -33,10 +26,63 @@ class Pair:
     hr: Pixels
     border: int
     """How many pixels the protocol leaves out on each side."""
+    channel: Channel = "y"
+    """What the protocol compares."""
 
     def inside_border(self) -> tuple[Pixels, Pixels]:
         inside = slice(self.border, -self.border or None)
         return self.sr[inside, inside], self.hr[inside, inside]
+
+
+@dataclass(frozen=True)
+class Protocol:
+    name: str
+    summary: str
+    used_by: str
+    channel: Channel
+    grows_with_scale: bool = True
+    extra_border: int = 0
+    grey_as_luma: bool = False
+    pools_rmse: bool = False
+
+    def border(self, scale: int) -> int:
+        return scale * self.grows_with_scale + self.extra_border
+
+    def pair(self, sr: Pixels, hr: Pixels, scale: int, *, grey_file: bool = False) -> Pair:
+        return Pair(sr, hr, self.border(scale), "grey" if grey_file and self.grey_as_luma else self.channel)
+
+    def mean(self, metric: str, scores: Sequence[float]) -> float:
+        if self.pools_rmse and metric == "rmse":
+            return math.sqrt(fmean(score**2 for score in scores))
+        return fmean(scores)
+
+
+PROTOCOLS = {
+    protocol.name: protocol
+    for protocol in (
+        Protocol(
+            "y", "Luma, not rounded; a border as wide as the scale", "RCAN, SwinIR, BasicSR with Y on", "y"
+        ),
+        Protocol(
+            "y-classic",
+            "Luma rounded to 8 bits, and a grey file's own values; a border as wide as the scale",
+            "SRCNN, SelfExSR",
+            "rounded-y",
+            grey_as_luma=True,
+        ),
+        Protocol("rgb", "RGB; a border as wide as the scale", "NTIRE, BasicSR's default", "rgb"),
+        Protocol("edsr-div2k", "RGB; a border of the scale + 6", "EDSR on DIV2K", "rgb", extra_border=6),
+        Protocol(
+            "pirm",
+            "Rounded luma; a border of 4; RMSE is the root of the mean MSE",
+            "PIRM 2018",
+            "rounded-y",
+            grows_with_scale=False,
+            extra_border=4,
+            pools_rmse=True,
+        ),
+    )
+}
 
 
 def require_scorable(subject: str, size: Sequence[int], border: int, metrics: Iterable[Metric]) -> None:

@@ -24,8 +24,11 @@ def duration(seconds: float) -> str:
 
 
 @contextmanager
-def track(title: str, *, start: float = 0.0) -> Iterator[Callable[[float, str], None]]:
-    """Yields a function that takes the share of the work that is done, and what is being worked on."""
+def track(title: str, *, start: float = 0.0, quiet: bool = False) -> Iterator[Callable[[float, str], None]]:
+    """Yields a function that takes the share of the work that is done, and what is being worked on.
+
+    It ends with a line that says how long the work took, unless it is `quiet`.
+    """
     console = Console(stderr=True)
     bar = Progress(
         TextColumn("{task.description}", markup=False),
@@ -53,4 +56,5 @@ def track(title: str, *, start: float = 0.0) -> Iterator[Callable[[float, str], 
 
     with bar:
         yield update
-    log.info("%s: took %s", title, duration(time.monotonic() - began))
+    if not quiet:
+        log.info("%s: took %s", title, duration(time.monotonic() - began))

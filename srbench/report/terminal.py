@@ -1,12 +1,12 @@
 """A run's summary as one table for the terminal."""
 
-import math
 from typing import Any
 
 import pandas as pd
 from rich.text import Text
 
 from srbench.report.console import new_table, show
+from srbench.report.tables import three_digits
 from srbench.results.folder import Results
 
 FIT_MARK = "*"
@@ -26,13 +26,22 @@ def print_summary(results: Results) -> None:
             cells.append(Text("-" if pd.isna(row["params"]) else f"{row['params']:,}"))
             if settings["speed"]:
                 mark = FIT_MARK if pd.notna(row["fit_s"]) else ""
-                cells.append(Text(_three_digits(row["images_per_s"]) + mark))
+                cells.append(Text(three_digits(row["images_per_s"]) + mark))
             table.add_row(*cells, Text(row["origin"]))
-        table.add_section()
-    title = f"x{settings['scale']}, protocol {settings['protocol']}, {settings['degradation']} LR"
+        if len(rows) > 1:
+            table.add_section()
+    degradations = summary.drop_duplicates("dataset").set_index("dataset")["degradation"]
+    title = f"x{settings['scale']}, protocol {settings['protocol']}, {' or '.join(degradations.unique())} LR"
+    if settings.get("tile"):
+        title += f", tiles of {settings['tile']} px"
     if len(settings["seeds"]) > 1:
         title += f", mean of {len(settings['seeds'])} seeds"
     notes = []
+    for name, dataset in manifest["datasets"].items():
+        if (standard := dataset.get("standard")) and name != standard.lower():
+            notes.append(f"{name} has the HR images of the standard {standard}.")
+        if dataset.get("lr") == "supplied":
+            notes.append(f"{name} was scored with its own LR files, as degradation {degradations[name]}.")
     if settings["speed"]:
         size = "{width}x{height}".format(**manifest["speed_input"])
         notes.append(
@@ -43,6 +52,16 @@ def print_summary(results: Results) -> None:
     show(title, table, notes)
 
 
+def print_explanation(title: str, scores: pd.DataFrame, metric: str) -> None:
+    table = new_table(
+        ["Convention", "PSNR", "SSIM", "Off by", "What it is"], numbers=["PSNR", "SSIM", "Off by"]
+    )
+    for row in scores.to_dict("records"):
+        gap = f"{row['gap']:+z.{2 if metric == 'psnr' else 4}f}"
+        table.add_row(row["convention"], f"{row['psnr']:.2f}", f"{row['ssim']:.4f}", gap, row["summary"])
+    show(title, table)
+
+
 def _score(row: Any, rivals: pd.DataFrame, name: str, metric: dict[str, Any]) -> Text:
     if row["status"] != "ok":
         return Text("failed", "red")
@@ -50,7 +69,3 @@ def _score(row: Any, rivals: pd.DataFrame, name: str, metric: dict[str, Any]) ->
     return Text(
         f"{row[name]:.{metric['decimals']}f}", "bold" if len(rivals) > 1 and row[name] == best else ""
     )
-
-
-def _three_digits(value: float) -> str:
-    return "-" if math.isnan(value) else f"{value:,.{max(0, 2 - math.floor(math.log10(value)))}f}"

@@ -1,13 +1,15 @@
 """Reads a run folder."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from srbench.errors import InputError
+from srbench.errors import InputError, one_line
 from srbench.files import read_json, user_path
+from srbench.results.consistency import require_consistent
 from srbench.results.tables import COLUMNS, columns_of, read_table
 
 FORMAT = 1
@@ -50,12 +52,19 @@ def load(folder: str | Path) -> Results:
         raise InputError(f"{folder} has format {stored_format}, from a newer srbench. Upgrade to open it.")
     if not manifest.get("finished"):
         raise InputError(f"The run in {folder} did not finish. Repeat its command with --out {folder}.")
-    tables = {
-        name: read_table(folder / f"{name}.csv", columns_of(name, manifest["metrics"])) for name in COLUMNS
-    }
-    for name, table in tables.items():
-        if len(table) != (written := manifest["rows"][name]):
-            raise InputError(
-                f"{folder / name}.csv is damaged: it has {len(table)} rows of {written}. Restore it."
-            )
+    try:
+        tables = {
+            name: read_table(folder / f"{name}.csv", columns_of(name, manifest["metrics"]))
+            for name in COLUMNS
+        }
+        require_consistent(folder, manifest, tables)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{folder / MANIFEST} is damaged ({one_line(error)}). Restore it.") from error
     return Results(folder, manifest, **tables)
+
+
+def require_outside(output: Path, run_folders: Iterable[Path]) -> None:
+    """Refuses an output file that is one of the runs' own."""
+    names = [MANIFEST, *(f"{table}.csv" for table in COLUMNS)]
+    if output.exists() and any(output.samefile(folder / name) for folder in run_folders for name in names):
+        raise InputError(f"{output} is part of a run. Give --output another file.")

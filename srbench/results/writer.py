@@ -1,30 +1,30 @@
 """Writes a run folder, and never over someone else's files or another run."""
 
 import json
-import re
 from datetime import UTC, datetime
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
 
 from srbench.errors import InputError
-from srbench.files import read_json, refuse_foreign_files, write_json
+from srbench.files import read_json, refuse_foreign_files, safe_name, write_json
 from srbench.images.pixels import Pixels, write_png
+from srbench.results import visuals
 from srbench.results.folder import FORMAT, MANIFEST
 from srbench.results.tables import COLUMNS, Row, Rows, columns_of, write_table
 
 DEFAULT_PARENT = Path("results", "local")
 SAVED_IMAGES = "images"
-OUR_FILES = {SAVED_IMAGES, *(f"{table}.csv" for table in COLUMNS)}
+OUR_FILES = {SAVED_IMAGES, visuals.FOLDER, *(f"{table}.csv" for table in COLUMNS)}
 # Two runs are the same where these parts of run.json agree.
 IDENTITY = ("format", "settings", "methods", "datasets", "metrics", "hardware", "versions")
-UNSAFE_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*%]|^\.|[. ]$')
 
 
 class RunWriter:
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder or DEFAULT_PARENT / f"{datetime.now():%Y%m%d-%H%M%S}-{token_hex(2)}"
         self.manifest: dict[str, Any] = {}
+        self.visuals: list[visuals.Visuals] = []
         refuse_foreign_files(self.folder, MANIFEST, OUR_FILES)
 
     def begin(self, description: dict[str, Any]) -> None:
@@ -41,6 +41,9 @@ class RunWriter:
     def save_image(self, key: Row, pixels: Pixels) -> None:
         write_png(self._image_path(key), pixels)
 
+    def add_visuals(self, of_one_set: visuals.Visuals) -> None:
+        self.visuals.append(of_one_set)
+
     def discard_image(self, key: Row) -> None:
         """Removes what an earlier attempt at the same run saved for an output that has now failed."""
         if self.manifest["settings"]["save_images"]:
@@ -49,7 +52,7 @@ class RunWriter:
     def _image_path(self, key: Row) -> Path:
         seed = f"_seed{key['seed']}" if len(self.manifest["settings"]["seeds"]) > 1 else ""
         names = key["method"], key["dataset"], f"{key['image']}{seed}.png"
-        return self.folder.joinpath(SAVED_IMAGES, *map(_file_name, names))
+        return self.folder.joinpath(SAVED_IMAGES, *map(safe_name, names))
 
     def finish(self, rows: Rows) -> None:
         self._refuse_other_run()
@@ -58,6 +61,7 @@ class RunWriter:
         tables = vars(rows)
         for name, table in tables.items():
             write_table(self.folder / f"{name}.csv", columns_of(name, self.manifest["metrics"]), table)
+        visuals.write_visuals(self.folder, self.visuals)
         counts = {name: len(table) for name, table in tables.items()}
         write_json(self.folder / MANIFEST, self.manifest | {"finished": _now(), "rows": counts})
 
@@ -74,7 +78,3 @@ class RunWriter:
 
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
-
-
-def _file_name(name: str) -> str:
-    return UNSAFE_IN_FILE_NAMES.sub(lambda match: f"%{ord(match[0]):02X}", name)

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 
 from srbench.errors import InputError, one_line
 from srbench.files import user_path
-from srbench.hookspecs import Method
 from srbench.registry import installed
-from srbench.runner.request import Settings, resolve_datasets, resolve_methods, resolve_metrics
+from srbench.runner.request import DEFAULT_OVERLAP, AnyDatasets, AnyMethod, Settings, resolve
 from srbench.specs import split_names
 
 if TYPE_CHECKING:
@@ -21,12 +20,13 @@ log = logging.getLogger(__name__)
 
 
 def run(
-    methods: str | Iterable[str | Method] | None = None,
-    datasets: str | Path | Iterable[str | Path] = "sample",
+    methods: AnyMethod | Iterable[AnyMethod] | None = None,
+    datasets: AnyDatasets = "sample",
     *,
     scale: int = 4,
     protocol: str = "y",
     metrics: str | Iterable[str] = ("psnr", "ssim"),
+    degradation: str = "bicubic",
     out: str | Path | None = None,
     limit: int | None = None,
     seed: int = 0,
@@ -34,6 +34,8 @@ def run(
     speed: bool = True,
     device: str = "auto",
     save_images: bool = False,
+    tile: int | None = None,
+    tile_overlap: int = DEFAULT_OVERLAP,
 ) -> Results:
     """Runs each method on each data set, writes a run folder and returns its content.
 
@@ -47,16 +49,15 @@ def run(
         scale=scale,
         protocol=protocol,
         metrics=tuple(split_names(metrics)),
+        degradation=degradation,
         limit=limit,
         seeds=tuple(range(seed, seed + seeds)),
         speed=speed,
         save_images=save_images,
+        tile=tile,
+        tile_overlap=tile_overlap,
     )
-    specs = resolve_methods(split_names(methods), scale, registry)
-    chosen_metrics = resolve_metrics(settings.metrics, registry)
-    chosen_sets = resolve_datasets(
-        [datasets] if isinstance(datasets, Path) else split_names(datasets), registry
-    )
+    request = resolve(methods, datasets, settings, registry)
 
     # Only now, so that a typo is answered without waiting for torch and pandas.
     from srbench.results.folder import load
@@ -66,7 +67,7 @@ def run(
     from srbench.runner.plan import make_plan
 
     writer = RunWriter(None if out is None else user_path(out))
-    plan = make_plan(settings, specs, chosen_sets, chosen_metrics, device)
+    plan = make_plan(request, device)
     try:
         writer.begin(describe(plan, registry))
     except OSError as error:

@@ -1,130 +1,115 @@
-"""Carries out a plan, one method at a time, and gathers the rows of the run's tables."""
+"""Carries out a plan. Each image is read once and given to every method; speeds are measured last."""
 
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
-from statistics import fmean
+from functools import cache
 
 from srbench.datasets.imageset import ImageFile, ImageSet
-from srbench.devices import device_name, isolated
-from srbench.errors import one_line
-from srbench.hookspecs import Model
-from srbench.metrics.protocols import Pair
+from srbench.devices import isolated
+from srbench.images.pixels import Pixels
+from srbench.metrics.protocols import PROTOCOLS, Pair
 from srbench.report.progress import track
 from srbench.results.tables import Row, Rows
 from srbench.results.writer import RunWriter
+from srbench.runner.cells import Cell, report_failure
 from srbench.runner.complexity import count_macs, count_parameters
-from srbench.runner.job import upscale
 from srbench.runner.plan import Contender, Plan
 from srbench.runner.speed import input_size, measure_speed
+from srbench.runner.visuals import VisualsCollector
 
 log = logging.getLogger(__name__)
 
+Read = Callable[[], tuple[Pixels, Pixels]]
+
 
 def execute(plan: Plan, writer: RunWriter) -> Rows:
+    by_set = []
+    for image_set in plan.image_sets:
+        with track(image_set.name) as show:
+            by_set.append(SetRun(plan, image_set, writer, show).cells())
     rows = Rows()
-    for contender in plan.contenders:
-        if contender.model is None:
-            cells = [{"error": contender.error} for _ in plan.image_sets]
-        else:
-            with track(contender.spec.name) as show:
-                cells = MethodRun(plan, contender.spec.name, contender.model, rows, writer, show).cells()
-        rows.summary += map(partial(_summary_row, plan, contender), plan.image_sets, cells)
+    for contender, cells in zip(plan.contenders, zip(*by_set, strict=True), strict=True):
+        for cell in cells:
+            rows.extend(cell.rows)
+        timed = plan.settings.speed and not contender.saved and not all(cell.error for cell in cells)
+        speed = _forward_speed(plan, contender, rows) if timed else {}
+        facts = _facts(plan, contender)
+        rows.summary += [cell.summary(facts, speed) for cell in cells]
     return rows
 
 
-def _summary_row(plan: Plan, contender: Contender, image_set: ImageSet, cell: Row) -> Row:
-    settings = plan.settings
-    return {
-        "method": contender.spec.name,
-        "dataset": image_set.name,
-        "scale": settings.scale,
-        "protocol": settings.protocol,
-        "degradation": settings.degradation,
-        "images": len(image_set.images),
-        "status": "failed" if "error" in cell else "ok",
-        "device": device_name(plan.device),
-        "precision": settings.precision,
-        "seeds": len(settings.seeds),
-        "fingerprint": image_set.fingerprint,
-        **cell,
-    }
-
-
 @dataclass
-class MethodRun:
-    """One method's pass over every data set."""
+class SetRun:
+    """Every method's pass over one data set."""
 
     plan: Plan
-    name: str
-    model: Model
-    rows: Rows
+    image_set: ImageSet
     writer: RunWriter
     show: Callable[[float, str], None]
 
     def __post_init__(self) -> None:
         self.work_done = 0
-        self.total_work = sum(map(self._work, self.plan.image_sets))
+        each_seed = sum(
+            _work(each, image) for each in self.plan.contenders for image in self.image_set.images
+        )
+        self.total_work = each_seed * len(self.plan.settings.seeds)
 
-    def cells(self) -> list[Row]:
-        """The method's summary columns for each data set. A failed cell gets no score and no speed."""
-        facts = {
-            "params": count_parameters(self.model.network),
-            "macs": count_macs(self.model.network, input_size(self.plan.settings.scale)),
-            "origin": self.model.origin,
-            "training_data": self.model.training_data,
-        }
-        cells = [self._cell(image_set) for image_set in self.plan.image_sets]
-        if self.plan.settings.speed and any("error" not in cell for cell in cells):
-            speed = self._forward_speed()
-            cells = [_with_speed(cell, speed) for cell in cells]
-        return [facts | cell for cell in cells]
+    def cells(self) -> list[Cell]:
+        cells = [Cell(self.plan, each, self.image_set, each.error) for each in self.plan.contenders]
+        visuals = VisualsCollector(self.image_set)
+        for image, read in zip(self.image_set.images, self._readers(), strict=True):
+            outputs = {cell.contender.spec.name: self._all_seeds(cell, image, read) for cell in cells}
+            if made := {name: sr for name, sr in outputs.items() if sr is not None}:
+                visuals.add(image, *read(), made)
+        self.writer.add_visuals(
+            visuals.result([cell.contender.spec.name for cell in cells if not cell.error])
+        )
+        return cells
 
-    def _cell(self, image_set: ImageSet) -> Row:
-        settings = self.plan.settings
-        work_after = self.work_done + self._work(image_set)
-        jobs = [
-            (image, {"method": self.name, "dataset": image_set.name, "image": image.name, "seed": seed})
-            for image in image_set.images
-            for seed in settings.seeds
-        ]
-        measured: list[dict[str, float]] = []
-        for image, key in jobs:
+    def _readers(self) -> Iterator[Read]:
+        """The next image is decoded while this one is worked on."""
+        images = self.image_set.images
+        fits = any(each.upscaler and each.upscaler.model.zero_shot for each in self.plan.contenders)
+        if fits and self.plan.settings.speed:  # a fit is timed, so nothing may run beside it
+            yield from (cache(image.read) for image in images)
+            return
+        with ThreadPoolExecutor(1) as pool:
+            coming = pool.submit(images[0].read)
+            for image in images[1:]:
+                ready, coming = coming, pool.submit(image.read)
+                yield ready.result
+            yield coming.result
+
+    def _all_seeds(self, cell: Cell, image: ImageFile, read: Read) -> Pixels | None:
+        """Returns the first seed's output, unless the cell has failed."""
+        outputs: list[Pixels] = []
+        for seed in self.plan.settings.seeds:
+            key = cell.key(image.name, seed)
             try:
-                measured.append(self._measure(image, key))
+                if not cell.error:
+                    outputs[1:] = [self._measure(cell, key, image, read)]
             except Exception as error:
-                self.work_done = work_after
-                for _, unfinished in jobs[len(measured) :]:
-                    self.writer.discard_image(unfinished)
-                return self._failure(_subject(key), error)
-        means = {column: fmean(row[column] for row in measured) for column in measured[0]}
-        cell = {name: means[name] for name in self.plan.scorers}
-        if self.model.zero_shot and settings.speed:
-            # A user pays for the fit on every image, so the throughput includes it.
-            rate = 1 / (means["fit_s"] + means["forward_s"])
-            cell |= {"fit_s": means["fit_s"], "images_per_s": rate, "mpix_per_s": rate * means["mpix"]}
-        return cell
+                cell.error = report_failure(key["method"], f"{key['dataset']}/{key['image']}", error)
+            if cell.error:
+                self.writer.discard_image(key)
+            self.work_done += _work(cell.contender, image)
+        return None if cell.error else outputs[0]
 
-    def _measure(self, image: ImageFile, key: Row) -> dict[str, float]:
-        settings = self.plan.settings
-
+    def _measure(self, cell: Cell, key: Row, image: ImageFile, read: Read) -> Pixels:
         def on_step(step: int) -> None:
-            self.show((self.work_done + step) / self.total_work, _subject(key))
+            self.show((self.work_done + step) / self.total_work, f"{key['method']} on {key['image']}")
 
         on_step(0)
-        lr, hr = image.read()
-        output = upscale(self.model, lr, settings.scale, self.plan.device, key["seed"], on_step)
-        scores = self._score(Pair(output.pixels, hr, settings.border), key)
-        self.work_done += self._steps(image)
-        self.rows.images.append(key | scores)
-        self.rows.curves += [key | {"step": step, "loss": term, "value": v} for step, term, v in output.curve]
-        if self.model.zero_shot and settings.speed:
-            self.rows.timings.append(key | {"kind": "fit", "seconds": output.fit_s})
+        settings, (lr, hr) = self.plan.settings, read()
+        output = cell.contender.output(key["dataset"], key["image"], lr, key["seed"], on_step)
+        pair = PROTOCOLS[settings.protocol].pair(output.pixels, hr, settings.scale, grey_file=image.grey_file)
+        cell.add(key, output, self._score(pair, key))
         if settings.save_images:
             self.writer.save_image(key, output.pixels)
-        return scores | {"fit_s": output.fit_s, "forward_s": output.forward_s, "mpix": hr.size / 3e6}
+        return output.pixels
 
     def _score(self, pair: Pair, key: Row) -> dict[str, float]:
         with isolated(self.plan.device, key["seed"]):
@@ -133,41 +118,40 @@ class MethodRun:
             if math.isnan(score):
                 raise ValueError(f"{name} is not a number")
             if math.isinf(score):
-                log.warning("%s on %s: %s is infinite, and so is its mean.", self.name, _subject(key), name)
+                subject = "{method} on {dataset}/{image}".format(**key)
+                log.warning("%s: %s is infinite, and so is its mean.", subject, name)
         return scores
 
-    def _forward_speed(self) -> Row:
-        self.show(1, "measuring speed")
-        try:
-            speed = measure_speed(self.model.scored_network, self.plan.settings.scale, self.plan.device)
-        except Exception as error:
-            return self._failure("the speed test's input", error)
-        self.rows.timings += [
-            {"method": self.name, "kind": "forward", "batch": batch, "seconds": seconds}
-            for batch, samples in speed.samples.items()
-            for seconds in samples
-        ]
-        # Batched figures leave out the fit, so they would flatter a zero-shot method.
-        return speed.columns() | ({} if self.model.zero_shot else speed.batch_columns())
 
-    def _failure(self, subject: str, error: Exception) -> Row:
-        log.error("%s failed on %s: %s", self.name, subject, one_line(error), exc_info=error)
-        return {"error": f"{subject}: {one_line(error)}"}
-
-    def _steps(self, image: ImageFile) -> int:
-        return 1 + (self.model.zero_shot.steps(*image.lr_size) if self.model.zero_shot else 0)
-
-    def _work(self, image_set: ImageSet) -> int:
-        return len(self.plan.settings.seeds) * sum(map(self._steps, image_set.images))
+def _work(contender: Contender, image: ImageFile) -> int:
+    return 1 + (contender.upscaler.steps(*image.lr_size) if contender.upscaler else 0)
 
 
-def _with_speed(cell: Row, speed: Row) -> Row:
-    if "error" in cell:
-        return cell
-    if "error" in speed:
-        return speed
-    return speed | cell  # a zero-shot cell keeps its own throughput
+def _facts(plan: Plan, contender: Contender) -> Row:
+    if not (upscaler := contender.upscaler):
+        return {}
+    model = upscaler.model
+    facts: Row = {"origin": upscaler.origin, "training_data": model.training_data}
+    if not model.opaque:
+        facts["params"] = count_parameters(model.network)
+        facts["macs"] = count_macs(
+            upscaler.refined(model.network, tiled=False), input_size(plan.settings.scale)
+        )
+    return facts
 
 
-def _subject(key: Row) -> str:
-    return f"{key['dataset']}/{key['image']}"
+def _forward_speed(plan: Plan, contender: Contender, rows: Rows) -> Row:
+    assert contender.upscaler
+    name, model = contender.spec.name, contender.upscaler.model
+    try:
+        with track(f"timing {name}", quiet=True) as show:
+            network = contender.upscaler.refined(model.scored_network)
+            speed = measure_speed(network, plan.settings.scale, plan.device, lambda share: show(share, ""))
+    except Exception as error:
+        return {"error": report_failure(name, "the speed test's input", error)}
+    rows.timings += [{"method": name, **row} for row in speed.timings()]
+    columns = speed.columns()
+    if model.opaque:
+        del columns["peak_memory_mb"]
+    # Batched figures leave out the fit, so they would flatter a zero-shot method.
+    return columns | ({} if model.zero_shot else speed.batch_columns())

@@ -4,28 +4,31 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from srbench.devices import isolated, place, synchronize
-from srbench.hookspecs import Model
+from srbench.errors import InputError
+from srbench.hookspecs import Degrade, Model, Setup
 from srbench.images.pixels import Pixels
-from srbench.images.tensors import in_another_range, quantize, to_pixels, to_tensor
+from srbench.images.tensors import quantize, to_pixels, to_tensor
+from srbench.own import Conventions
+from srbench.runner.checks import Checked
+from srbench.runner.request import Settings
+from srbench.specs import MethodSpec
+from srbench.toolkit.refine import BackProjected, Ensemble, Tiled
 
 CURVE_POINTS = 50
-
-
-class BadOutputError(Exception):
-    """A method returned something that cannot be scored."""
 
 
 @dataclass(frozen=True)
 class Output:
     pixels: Pixels
-    fit_s: float
-    forward_s: float
-    curve: list[tuple[int, str, float]]
+    fit_s: float = 0.0
+    forward_s: float = 0.0
+    curve: list[tuple[int, str, float]] = field(default_factory=list)
     """A fit's (step, loss term, value)."""
 
 
@@ -47,38 +50,67 @@ class CurveRecorder:
         self.on_step(step)
 
 
-def upscale(
-    model: Model, lr: Pixels, scale: int, device: torch.device, seed: int, on_step: Callable[[int], None]
-) -> Output:
-    """HR is no argument here, which is why no method can see it."""
-    network, points = model.scored_network, []
-    with isolated(device, seed):
-        began = time.perf_counter()
-        if model.zero_shot:
-            recorder = CurveRecorder(model.zero_shot.steps(*lr.shape[:2]), on_step)
-            with torch.inference_mode(False), torch.enable_grad():  # whatever mode the caller is in
-                network = place(model.zero_shot.fit(to_tensor(lr, device), recorder), device).eval()
-            points = recorder.points
-        synchronize(device)
-        fitted = time.perf_counter()
-        with torch.inference_mode():
-            sr = network(to_tensor(lr, device))
-        synchronize(device)
-        finished = time.perf_counter()
-    check_output(sr, lr.shape[:2], scale)
-    if in_another_range(sr):
-        raise BadOutputError(f"the output runs from {sr.min():.3g} to {sr.max():.3g}, not from 0 to 1")
-    curve = [(step, name, float(value)) for step, name, value in points]
-    return Output(to_pixels(quantize(sr)), fitted - began, finished - fitted, curve)
+@dataclass(frozen=True)
+class Upscaler:
+    """A loaded method, with all that the user asked to have around it."""
+
+    model: Model
+    spec: MethodSpec
+    settings: Settings
+    device: torch.device
+
+    @property
+    def origin(self) -> str:
+        return ", ".join([self.model.origin, *self.spec.common.additions])
+
+    def require_fittable(self, path: Path, lr_size: Sequence[int]) -> None:
+        if self.model.zero_shot and min(lr_size) < (least := self.model.zero_shot.min_size):
+            raise InputError(
+                f"{path} is too small for {self.spec.name}, which needs an input of {least} px a side "
+                f"({least * self.settings.scale} px of HR). Leave out the image or the method."
+            )
+
+    def refined(self, network: nn.Module, *, tiled: bool = True) -> nn.Module:
+        common, settings = self.spec.common, self.settings
+        if tiled and settings.tile:
+            network = Tiled(network, settings.scale, settings.tile, settings.tile_overlap)
+        network = Ensemble(network) if common.ensemble > 1 else network
+        return BackProjected(network, common.backproject) if common.backproject else network
+
+    def steps(self, height: int, width: int) -> int:
+        return self.model.zero_shot.steps(height, width) if self.model.zero_shot else 0
+
+    def __call__(self, lr: Pixels, seed: int, on_step: Callable[[int], None] = lambda step: None) -> Output:
+        """HR is no argument here, which is why no method can see it."""
+        network, device = self.model.scored_network, self.device
+        recorder = CurveRecorder(self.steps(*lr.shape[:2]), on_step)
+        with isolated(device, seed):
+            began = time.perf_counter()
+            if self.model.zero_shot:
+                with torch.inference_mode(False), torch.enable_grad():  # whatever mode the caller is in
+                    network = place(self.model.zero_shot.fit(to_tensor(lr, device), recorder), device).eval()
+            synchronize(device)
+            fitted = time.perf_counter()
+            has_range_option = isinstance(self.spec.options, Conventions)
+            checked = Checked(network, self.settings.scale, has_range_option=has_range_option)
+            with torch.inference_mode():
+                sr = self.refined(checked)(to_tensor(lr, device))
+            synchronize(device)
+            finished = time.perf_counter()
+        curve = [(step, name, float(value)) for step, name, value in recorder.points]
+        return Output(to_pixels(quantize(sr)), fitted - began, finished - fitted, curve)
 
 
-def check_output(sr: object, lr_size: Sequence[int], scale: int, batch: int = 1) -> None:
-    shape = (batch, 3, lr_size[0] * scale, lr_size[1] * scale)
-    if not isinstance(sr, Tensor) or not sr.is_floating_point():
-        kind = sr.dtype if isinstance(sr, Tensor) else type(sr).__name__
-        raise BadOutputError(f"the output is {kind}, not a float tensor in [0, 1]")
-    if sr.shape != shape:
-        raise BadOutputError(f"the output has shape {tuple(sr.shape)}, not {shape}")
-    # Before any clamp, which would hide an overflow as white or black. NaN and infinity both reach the sum.
-    if not sr.sum(dtype=torch.float32).isfinite():
-        raise BadOutputError("the output has values that are not finite")
+def load_upscaler(
+    spec: MethodSpec, settings: Settings, device: torch.device, degrade: Degrade | None = None
+) -> Upscaler:
+    """The method is given `degrade` only where the user asked for that."""
+    told = spec.common.told
+    with isolated(device, settings.seeds[0]):
+        model = spec.method.load(spec.options, Setup(settings.scale, device, degrade if told else None))
+    if told and not (degrade and model.zero_shot and model.zero_shot.can_be_told):
+        raise InputError(f"{spec.method.name} cannot be told a degradation here. Leave out told=true.")
+    if model.saved_outputs and spec.common.additions:
+        raise InputError(f"{spec.method.name} runs no network, so it takes no ensemble and no backproject.")
+    place(model.scored_network, device).eval()
+    return Upscaler(model, spec, settings, device)

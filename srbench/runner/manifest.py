@@ -9,7 +9,7 @@ import cv2
 import torch
 
 from srbench.datasets.imageset import ImageSet
-from srbench.devices import BACKEND_FLAGS, device_name
+from srbench.devices import BACKEND_FLAGS, device_features, device_name
 from srbench.registry import Registry
 from srbench.runner.plan import Contender, Plan
 from srbench.runner.speed import input_size
@@ -26,19 +26,22 @@ def describe(plan: Plan, registry: Registry) -> dict[str, Any]:
     return {
         "settings": asdict(plan.settings),
         "methods": {contender.spec.name: _method(contender, registry) for contender in plan.contenders},
-        "datasets": {image_set.name: _dataset(image_set) for image_set in plan.image_sets},
+        "datasets": {
+            image_set.name: _dataset(image_set, plan.settings.protocol) for image_set in plan.image_sets
+        },
         "metrics": {
             metric.name: {
                 "implementation": metric.implementation,
                 "higher_is_better": metric.higher_is_better,
                 "decimals": metric.decimals,
-                "plugin": registry.providers["metrics", metric.name],
+                "plugin": registry.providers.get(("metrics", metric.name)),
             }
             for metric in plan.metrics
         },
         "speed_input": {"width": width, "height": height},
         "hardware": {
             "device": device_name(plan.device),
+            "features": device_features(plan.device),
             "type": plan.device.type,
             "system": f"{platform.system()} {platform.machine()}",
         },
@@ -48,7 +51,7 @@ def describe(plan: Plan, registry: Registry) -> dict[str, Any]:
 
 
 def _method(contender: Contender, registry: Registry) -> dict[str, Any]:
-    spec, model = contender.spec, contender.model
+    spec, upscaler = contender.spec, contender.upscaler
     registered = registry.methods.get(spec.method.name) is spec.method
     entry = {
         "spec": spec.text,
@@ -57,10 +60,16 @@ def _method(contender: Contender, registry: Registry) -> dict[str, Any]:
         "paper": spec.method.paper,
         "published": [asdict(score) for score in spec.method.published],
     }
-    if model is None:
+    if upscaler is None:
         return entry
+    model = upscaler.model
+    if contender.saved:
+        entry["outputs_sha256"] = {
+            dataset: {image: file.sha256 for image, file in files.items()}
+            for dataset, files in contender.saved.items()
+        }
     return entry | {
-        "origin": model.origin,
+        "origin": upscaler.origin,
         "training_data": model.training_data,
         "zero_shot": model.zero_shot is not None,
         "weights_sha256": model.weights_sha256,
@@ -68,9 +77,11 @@ def _method(contender: Contender, registry: Registry) -> dict[str, Any]:
     }
 
 
-def _dataset(image_set: ImageSet) -> dict[str, Any]:
+def _dataset(image_set: ImageSet, protocol: str) -> dict[str, Any]:
     return {
-        "fingerprint": image_set.fingerprint,
+        "fingerprint": image_set.fingerprint(protocol),
+        "standard": image_set.standard,
+        "lr": "made" if image_set.lr_db is None else "supplied",
         "images": {
             image.name: {
                 "width": image.size[1],

@@ -2,16 +2,20 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import torch
 
-from srbench.datasets.imageset import ImageFile, ImageSet, open_image_set
-from srbench.devices import choose_device, isolated, place
+from srbench.datasets.imageset import ImageFile, ImageSet, open_image_sets
+from srbench.datasets.outputs import OutputFile, find_outputs
+from srbench.degradations.degrader import Degrader
+from srbench.devices import choose_device, isolated
 from srbench.errors import InputError, one_line
-from srbench.hookspecs import Dataset, Metric, Model, Setup
+from srbench.hookspecs import Metric
+from srbench.images.pixels import Pixels
 from srbench.metrics.protocols import Pair, require_scorable
-from srbench.runner.request import Settings
+from srbench.runner.job import Output, Upscaler, load_upscaler
+from srbench.runner.request import Request, Settings
 from srbench.specs import MethodSpec
 
 log = logging.getLogger(__name__)
@@ -19,11 +23,24 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Contender:
-    """A method in a run. One whose loader broke has an error in place of a model."""
+    """A method in a run. One whose loader broke has an error in place of an upscaler."""
 
     spec: MethodSpec
-    model: Model | None
+    upscaler: Upscaler | None
     error: str = ""
+    saved: dict[str, dict[str, OutputFile]] = field(default_factory=dict)
+    """The files that stand in for its outputs, by data set and image."""
+
+    def output(
+        self,
+        dataset: str,
+        image: str,
+        lr: Pixels,
+        seed: int,
+        on_step: Callable[[int], None] = lambda step: None,
+    ) -> Output:
+        assert self.upscaler
+        return Output(self.saved[dataset][image].read()) if self.saved else self.upscaler(lr, seed, on_step)
 
 
 @dataclass(frozen=True)
@@ -36,42 +53,37 @@ class Plan:
     scorers: dict[str, Callable[[Pair], float]]
 
 
-def make_plan(
-    settings: Settings,
-    specs: list[MethodSpec],
-    datasets: list[Dataset],
-    metrics: list[Metric],
-    device_name: str,
-) -> Plan:
-    device, scale = choose_device(device_name), settings.scale
-    image_sets = [open_image_set(each.name, each.locate(scale), scale, settings.limit) for each in datasets]
+def make_plan(request: Request, device_name: str) -> Plan:
+    settings, device = replace(request.settings, degradation=request.chain.text), choose_device(device_name)
+    degrader = Degrader(request.chain, settings.scale)
+    image_sets = open_image_sets(request.datasets, degrader, settings.limit)
     images = [image for image_set in image_sets for image in image_set.images]
     smallest = min(images, key=lambda image: min(image.size))
-    require_scorable(str(smallest.path), smallest.size, settings.border, metrics)
-    contenders = [_load(spec, Setup(scale, device), settings.seeds[0]) for spec in specs]
-    for contender in contenders:
-        _require_fittable(contender, smallest)
-    return Plan(settings, device, contenders, image_sets, metrics, {m.name: m.load(device) for m in metrics})
+    require_scorable(str(smallest.path), smallest.size, settings.border, request.metrics)
+    contenders = [_load(spec, settings, device, degrader) for spec in request.specs]
+    contenders = [_ready_for(contender, image_sets, smallest) for contender in contenders]
+    with isolated(device, seed=0):
+        scorers = {metric.name: metric.load(device) for metric in request.metrics}
+    return Plan(settings, device, contenders, image_sets, request.metrics, scorers)
 
 
-def _load(spec: MethodSpec, setup: Setup, seed: int) -> Contender:
+def _load(spec: MethodSpec, settings: Settings, device: torch.device, degrader: Degrader) -> Contender:
     try:
-        with isolated(setup.device, seed):
-            model = spec.method.load(spec.options, setup)
-        place(model.scored_network, setup.device).eval()
+        return Contender(spec, load_upscaler(spec, settings, device, degrader.on_batch))
     except InputError:
         raise
     except Exception as error:
         log.error("%s failed to load: %s", spec.name, one_line(error), exc_info=True)
         return Contender(spec, None, f"loading: {one_line(error)}")
-    return Contender(spec, model)
 
 
-def _require_fittable(contender: Contender, image: ImageFile) -> None:
-    zero_shot = contender.model and contender.model.zero_shot
-    if zero_shot and min(image.lr_size) < zero_shot.min_size:
-        raise InputError(
-            f"{image.path} is too small for {contender.spec.name}, which needs "
-            f"{zero_shot.min_size * image.scale} px a side at x{image.scale}. "
-            "Leave out the image or the method."
-        )
+def _ready_for(contender: Contender, image_sets: list[ImageSet], smallest: ImageFile) -> Contender:
+    if not contender.upscaler:
+        return contender
+    contender.upscaler.require_fittable(smallest.path, smallest.lr_size)
+    for image_set in image_sets:
+        if contender.spec.common.told and image_set.degradation == "supplied":
+            raise InputError(f"{image_set.name} brings its own LR, so there is no degradation to tell.")
+    if saved := contender.upscaler.model.saved_outputs:
+        return replace(contender, saved={each.name: find_outputs(saved, each) for each in image_sets})
+    return contender

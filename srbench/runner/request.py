@@ -2,20 +2,29 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any, TypeAlias
 
-from srbench.datasets.folders import existing_folder, hr_images
+from srbench.datasets.folders import existing_folder
+from srbench.datasets.layouts import find_images
+from srbench.degradations.chain import DEFAULT, Chain, parse_chain
 from srbench.errors import InputError, look_up, unknown
 from srbench.files import user_path
-from srbench.hookspecs import Dataset, Method, Metric
+from srbench.hookspecs import SCALES, Dataset, Method, Metric
 from srbench.metrics.protocols import PROTOCOLS
+from srbench.own import wrap
 from srbench.registry import Registry
-from srbench.specs import MethodSpec, parse_spec
+from srbench.specs import MethodSpec, parse_spec, split_names
 
-SCALES = (2, 3, 4, 8)
+AnyMethod: TypeAlias = str | Method | MethodSpec | Callable[[Any], Any]
+AnyDatasets: TypeAlias = str | Path | Iterable[str | Path]
+
 MAX_SEED = 2**32
+# More than any built-in network sees on one side of a pixel.
+DEFAULT_OVERLAP = 40
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,14 +32,16 @@ class Settings:
     """Whatever shapes a run besides its methods, data sets and device. run.json stores it as it is."""
 
     scale: int
-    protocol: str
-    metrics: tuple[str, ...]
-    degradation: str = "bicubic"
+    protocol: str = "y"
+    metrics: tuple[str, ...] = ("psnr", "ssim")
+    degradation: str = DEFAULT
     precision: str = "fp32"
-    limit: int | None
-    seeds: tuple[int, ...]
-    speed: bool
-    save_images: bool
+    limit: int | None = None
+    seeds: tuple[int, ...] = (0,)
+    speed: bool = False
+    save_images: bool = False
+    tile: int | None = None
+    tile_overlap: int = DEFAULT_OVERLAP
 
     def __post_init__(self) -> None:
         look_up("protocol", self.protocol, PROTOCOLS)
@@ -40,38 +51,68 @@ class Settings:
             raise InputError("--limit must be at least 1.")
         if not self.seeds or not 0 <= self.seeds[0] < MAX_SEED:
             raise InputError(f"--seeds must be at least 1, and --seed from 0 to {MAX_SEED - 1}.")
+        if (self.tile is not None and self.tile < 1) or self.tile_overlap < 0:
+            raise InputError("--tile must be at least 1, and --tile-overlap at least 0.")
 
     @property
     def border(self) -> int:
         return PROTOCOLS[self.protocol].border(self.scale)
 
 
-def resolve_methods(methods: Sequence[str | Method], scale: int, registry: Registry) -> list[MethodSpec]:
+@dataclass(frozen=True)
+class Request:
+    settings: Settings
+    specs: list[MethodSpec]
+    datasets: list[Dataset]
+    metrics: list[Metric]
+    chain: Chain
+
+
+def resolve(
+    methods: AnyMethod | Iterable[AnyMethod], datasets: AnyDatasets, settings: Settings, registry: Registry
+) -> Request:
+    listed = (
+        [methods] if callable(methods) or isinstance(methods, Method | MethodSpec) else split_names(methods)
+    )
+    _require_distinct("metric", settings.metrics, "Drop one.")
+    return Request(
+        settings,
+        resolve_methods(listed, settings.scale, registry),
+        resolve_datasets(datasets, registry),
+        [registry.metric(name) for name in dict.fromkeys([*settings.metrics, "mse"])],
+        parse_chain(settings.degradation, registry.degradations),
+    )
+
+
+def resolve_methods(methods: Sequence[object], scale: int, registry: Registry) -> list[MethodSpec]:
     specs = [_method(method, registry) for method in methods]
     for spec in specs:
         spec.require_scale(scale)
-    _require_distinct("method", [spec.name for spec in specs], "Drop one, or add :label=NAME to it.")
+    remedy = "Drop one, or give it a label, as in NAME:label=TEXT or srbench.wrap(network, label=TEXT)."
+    _require_distinct("method", [spec.name for spec in specs], remedy)
     return specs
 
 
-def resolve_metrics(names: Sequence[str], registry: Registry) -> list[Metric]:
-    _require_distinct("metric", names, "Drop one.")
-    return [look_up("metric", name, registry.metrics) for name in dict.fromkeys([*names, "mse"])]
-
-
-def resolve_datasets(datasets: Sequence[str | Path], registry: Registry) -> list[Dataset]:
-    places = [_named_set_or_folder(dataset, registry) for dataset in datasets]
+def resolve_datasets(datasets: AnyDatasets, registry: Registry) -> list[Dataset]:
+    listed = [datasets] if isinstance(datasets, Path) else split_names(datasets)
+    places = [_named_set_or_folder(dataset, registry) for dataset in listed]
     _require_distinct("data set", [str(p) if isinstance(p, Path) else p.name for p in places], "Drop one.")
     folders = [place for place in places if isinstance(place, Path)]
     return [_folder(place, folders, registry) if isinstance(place, Path) else place for place in places]
 
 
 def _method(method: object, registry: Registry) -> MethodSpec:
+    if isinstance(method, MethodSpec):
+        return method
     if isinstance(method, Method):
         return MethodSpec(method, method.options())
     if isinstance(method, str):
         return parse_spec(method, registry.methods)
-    raise InputError(f"A method is a name or an srbench.Method, not a {type(method).__name__}.")
+    if callable(method) and not isinstance(method, type):
+        return wrap(method)
+    raise InputError(
+        f"A method is a name, an nn.Module, a function or an srbench.Method, not a {type(method).__name__}."
+    )
 
 
 def _named_set_or_folder(dataset: str | Path, registry: Registry) -> Dataset | Path:
@@ -93,7 +134,7 @@ def _folder(folder: Path, all_folders: list[Path], registry: Registry) -> Datase
     name = Path(*folder.parts[-depth:]).as_posix()
     # Only a named set is checked to be the standard one, so a folder must not pass for it.
     name = f"{name} (folder)" if name.lower() in registry.datasets else name
-    return Dataset(name=name, summary="A folder of HR images", locate=lambda scale: hr_images(folder))
+    return Dataset(name=name, summary="A folder of HR images", locate=partial(find_images, folder))
 
 
 def _require_distinct(kind: str, names: Iterable[str], remedy: str) -> None:

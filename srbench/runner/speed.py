@@ -1,19 +1,27 @@
 """Times a forward pass on one fixed input, the same for every method."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from statistics import median, quantiles
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from srbench.devices import isolated, synchronize
-from srbench.runner.job import check_output
+from srbench.results.tables import Row
+from srbench.runner.checks import check_output
 from srbench.runner.memory import peak_memory
 
 OUTPUT_SIZE = (720, 1280)
-WARM_UP_CALLS, WARM_UP_S = 1, 0.1
-MIN_SAMPLES, MAX_SAMPLES, BUDGET_S = 5, 200, 1.0
+WARM_UP_S = 0.1
+MIN_SAMPLES, MAX_SAMPLES, BUDGET_S = 7, 200, 1.0
+# A pass that takes seconds averages its own noise, and needs no long warm-up.
+SLOW_S, SLOW_SAMPLES = 3.0, 3
+# The calibration after each sample lasts about as long as the sample did, up to this.
+MAX_CALIBRATION_S = 0.2
 GLIBC_BLOCK_BYTES = 31 << 20
 MAX_BATCH = 256
 # A batch saturates the GPU once doubling it gains less than this.
@@ -24,6 +32,8 @@ SATURATION_GAIN = 1.05
 class Speed:
     samples: dict[int, list[float]]
     """Seconds for each call, by batch size. Only a GPU is tried beyond 1."""
+    calibrations: list[float]
+    """Seconds for a fixed workload, after each call at batch 1. They show how busy the machine was."""
     output_pixels: int
     peak_memory_mb: float
 
@@ -44,38 +54,76 @@ class Speed:
         best = max(self.samples, key=self.images_per_s)
         return {"batch": best, "batch_images_per_s": self.images_per_s(best)} if len(self.samples) > 1 else {}
 
+    def timings(self) -> list[Row]:
+        return [
+            {"kind": "forward", "batch": batch, "seconds": seconds}
+            for batch, samples in self.samples.items()
+            for seconds in samples
+        ] + [{"kind": "calibration", "seconds": seconds} for seconds in self.calibrations]
+
 
 def input_size(scale: int) -> tuple[int, int]:
     return round(OUTPUT_SIZE[0] / scale), round(OUTPUT_SIZE[1] / scale)
 
 
-def measure_speed(network: nn.Module, scale: int, device: torch.device) -> Speed:
+def measure_speed(
+    network: nn.Module, scale: int, device: torch.device, show: Callable[[float], None] = lambda share: None
+) -> Speed:
     with isolated(device, seed=0), torch.inference_mode():
         # Once glibc has freed a large block it keeps smaller ones for reuse. This gives every method
         # that state, whichever ran before it.
         torch.empty(GLIBC_BLOCK_BYTES, dtype=torch.uint8)
-        lr = _noise(1, scale, device)
-        samples = {1: _sample_latency(network, lr, scale)}
-        speed = Speed(samples, lr[0, 0].numel() * scale**2, peak_memory(network, lr) / 1e6)
+        lr, calibrate, calibrations = _noise(1, scale, device), _calibration(device), []
+
+        def after_sample(seconds: float, share: float) -> None:
+            calibrations.append(calibrate(min(seconds, MAX_CALIBRATION_S)))
+            show(share)
+
+        samples, peak = _sample_latency(network, lr, scale, after_sample)
+        speed = Speed({1: samples}, calibrations, lr[0, 0].numel() * scale**2, peak / 1e6)
         if device.type == "cuda":
             _grow_batch(speed, network, scale, device)
     return speed
 
 
-def _sample_latency(network: nn.Module, lr: Tensor, scale: int) -> list[float]:
-    def repeat(least: int, seconds: float) -> list[float]:
-        samples: list[float] = []
-        while len(samples) < least or (sum(samples) < seconds and len(samples) < MAX_SAMPLES):
-            synchronize(lr.device)
-            began = time.perf_counter()
-            network(lr)
-            synchronize(lr.device)
-            samples.append(time.perf_counter() - began)
-        return samples
+def _sample_latency(
+    network: nn.Module, lr: Tensor, scale: int, after_sample: Callable[[float, float], None]
+) -> tuple[list[float], int]:
+    """The seconds that each call took, and the peak memory in bytes."""
+    forward = partial(network, lr)
+    check_output(forward(), input_size(scale), scale, batch=len(lr))
+    began = time.perf_counter()
+    peak = peak_memory(network, lr)
+    if time.perf_counter() - began < SLOW_S:
+        _mean_seconds(forward, WARM_UP_S, lr.device)
+    samples: list[float] = []
+    share = 0.0
+    while share < 1:
+        samples.append(_mean_seconds(forward, 0, lr.device))
+        least = SLOW_SAMPLES if min(samples) > SLOW_S else MIN_SAMPLES
+        share = min(len(samples) / least, max(sum(samples) / BUDGET_S, len(samples) / MAX_SAMPLES))
+        after_sample(samples[-1], share)
+    return samples, peak
 
-    check_output(network(lr), input_size(scale), scale, batch=len(lr))
-    repeat(WARM_UP_CALLS, WARM_UP_S)
-    return repeat(MIN_SAMPLES, BUDGET_S)
+
+def _mean_seconds(work: Callable[[], object], at_least_s: float, device: torch.device) -> float:
+    """Calls `work` once, or until the time is used up."""
+    synchronize(device)
+    began, calls, elapsed = time.perf_counter(), 0, 0.0
+    while not calls or elapsed < at_least_s:
+        work()
+        synchronize(device)
+        calls, elapsed = calls + 1, time.perf_counter() - began
+    return elapsed / calls
+
+
+def _calibration(device: torch.device) -> Callable[[float], float]:
+    """One small network layer. Stored runs are compared by it, so it never changes."""
+    features = torch.rand(1, 180, 320, 16, device=device).permute(0, 3, 1, 2)
+    weight = torch.rand(16, 3, 3, 16, device=device).permute(0, 3, 1, 2)
+    timed = partial(_mean_seconds, lambda: F.conv2d(features, weight, padding=1).relu_(), device=device)
+    timed(0)
+    return timed
 
 
 def _noise(batch: int, scale: int, device: torch.device) -> Tensor:
@@ -86,7 +134,9 @@ def _grow_batch(speed: Speed, network: nn.Module, scale: int, device: torch.devi
     batch = 2
     while batch <= MAX_BATCH:
         try:
-            speed.samples[batch] = _sample_latency(network, _noise(batch, scale, device), scale)
+            speed.samples[batch], _ = _sample_latency(
+                network, _noise(batch, scale, device), scale, lambda *_: None
+            )
         except Exception:
             break  # out of memory, or a network that takes no batches: the last size is the largest usable
         if speed.images_per_s(batch) < SATURATION_GAIN * speed.images_per_s(batch // 2):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from srbench.hookspecs import Degrade
 from srbench.images.resize import downscale
 
 
@@ -43,14 +44,14 @@ class CropSampler:
         return self.pixels[self.starts[image] + (top + rows) * width + left + columns].permute(0, 3, 1, 2)
 
 
-def make_pair(crops: Tensor, scale: int) -> tuple[Tensor, Tensor]:
-    """LR and HR in [0, 1] from uint8 crops, degraded just as test images are."""
-    lr = downscale(crops, scale).contiguous(memory_format=torch.channels_last)
-    return lr / 255, crops / 255
+def make_pair(crops: Tensor, scale: int, degrade: Degrade | None = None) -> tuple[Tensor, Tensor]:
+    """LR and HR in [0, 1] from uint8 crops, by default degraded just as the standard test images are."""
+    lr = degrade(crops) if degrade else downscale(crops, scale)
+    return lr.contiguous(memory_format=torch.channels_last) / 255, crops / 255
 
 
 def most_detailed(crops: Tensor, count: int) -> Tensor:
     """The crops with the strongest edges. Flat ones teach a network little."""
-    values = crops.float()
-    detail = values.diff(dim=2).square().mean((1, 2, 3)) + values.diff(dim=3).square().mean((1, 2, 3))
+    values = crops.permute(0, 2, 3, 1).float()
+    detail = values.diff(dim=1).square_().mean((1, 2, 3)) + values.diff(dim=2).square_().mean((1, 2, 3))
     return crops[detail.topk(count).indices].contiguous(memory_format=torch.channels_last)

@@ -1,12 +1,16 @@
-"""Pieces that pixel-shuffle networks share."""
+"""Layers and initialisations that the networks share."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from srbench.toolkit.winograd import MIN_CHANNELS, WinogradConv
+
 
 def conv(inputs: int, outputs: int, kernel: int = 3, *, groups: int = 1, bias: bool = True) -> nn.Conv2d:
     """A convolution that keeps the image's size."""
+    if (kernel, groups) == (3, 1) and min(inputs, outputs) >= MIN_CHANNELS:
+        return WinogradConv(inputs, outputs, bias=bias)
     return nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, groups=groups, bias=bias)
 
 
@@ -26,6 +30,14 @@ def icnr_(layer: nn.Conv2d, factor: int) -> None:
 def zero_(layer: nn.Module) -> None:
     for tensor in layer.parameters():
         tensor.zero_()
+
+
+@torch.no_grad()
+def favour_centre_(layer: nn.Conv2d, spread: float = 1.0) -> None:
+    """Tapers large random filters, so that the first features keep fine detail instead of averaging it."""
+    offsets = (torch.arange(layer.kernel_size[0]) - layer.kernel_size[0] // 2) / spread
+    taper = torch.exp(-(offsets[:, None] ** 2 + offsets**2) / 2)
+    layer.weight.mul_(taper / taper.square().mean().sqrt())
 
 
 def conv_before_shuffle(x: Tensor, layer: nn.Conv2d, factor: int) -> Tensor:

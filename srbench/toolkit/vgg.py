@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from srbench.devices import place
 from srbench.errors import InputError
-from srbench.toolkit.weights import load_strictly, read_tensors, tensors_hash
+from srbench.toolkit.checkpoints import load_strictly, read_tensors, tensors_hash
 
 log = logging.getLogger(__name__)
 

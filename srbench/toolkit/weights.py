@@ -1,21 +1,19 @@
-"""Weights files: reading them safely, loading them strictly, and the card that srbench's own carry."""
+"""The weights that `srbench train` writes, and the card that they carry."""
 
-import hashlib
 import json
-import pickle
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import torch
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from safetensors.torch import save
-from torch import Tensor, nn
+from torch import nn
 
 from srbench.errors import InputError
 from srbench.files import atomic, sha256
 from srbench.hookspecs import Model
+from srbench.toolkit.checkpoints import load_strictly, read_tensors
 
 CARD_FORMAT = 1
 CARD_KEY = "srbench_card"
@@ -53,16 +51,18 @@ def save_weights(path: Path, network: nn.Module, card: Card) -> None:
 
 
 def load_weights(
-    path: Path, network: nn.Module, *, method: str, scale: int, architecture: Mapping[str, Any]
+    path: Path, network: nn.Module, *, method: str | None, scale: int, architecture: Mapping[str, Any]
 ) -> Card:
-    """Loads weights that `srbench train` wrote, if they were trained for just this network."""
+    """Loads weights that were trained for just this network, by `method` or, given None, by any."""
     tensors = read_tensors(path)
-    card = _read_card(path)
+    card = read_card(path)
+    if card is None:
+        raise InputError(f"{path} has no card. Give the weights.safetensors that `srbench train` wrote.")
     # Tensors alone cannot tell: two activations without parameters have the same ones.
-    if (card.method, card.scale, card.architecture) != (method, scale, dict(architecture)):
-        spec = ":".join([card.method, *(f"{key}={value}" for key, value in card.architecture.items())])
+    if (card.method, card.scale, card.architecture) != (method or card.method, scale, dict(architecture)):
+        spec = _spec(card.method, card.architecture)
         raise InputError(f"{path} was trained for {spec} at x{card.scale}. Use it with those settings.")
-    load_strictly(network, tensors, f"{path} does not fit {method}")
+    load_strictly(network, tensors, f"{path}, trained for {card.method}, does not fit")
     return card
 
 
@@ -80,55 +80,33 @@ def trained_model(
     )
 
 
-def _read_card(path: Path) -> Card:
-    text = None
-    if path.suffix == ".safetensors":
-        with safe_open(path, "pt") as file:
-            text = (file.metadata() or {}).get(CARD_KEY)
+def shipped_weights(folder: Path, method: str, scale: int, changed: Mapping[str, Any]) -> Path:
+    """The file `x{scale}.safetensors`. It was trained with none of the network's options `changed`."""
+    path = folder / f"x{scale}.safetensors"
+    if changed or not path.exists():
+        spec = _spec(method, changed)
+        raise InputError(
+            f"{spec} has no weights at x{scale}. "
+            f"Run `srbench train {spec} --scale {scale} --data DIR --out OUT`, "
+            f"then use {spec}:weights=OUT/weights.safetensors."
+        )
+    return path
+
+
+def read_card(path: Path) -> Card | None:
+    """None unless `srbench train` wrote the file."""
+    if path.suffix != ".safetensors":
+        return None
+    read_tensors(path)  # says what is wrong with a missing or damaged file
+    with safe_open(path, "pt") as file:
+        text = (file.metadata() or {}).get(CARD_KEY)
     if text is None:
-        raise InputError(f"{path} has no card. Give the weights.safetensors that `srbench train` wrote.")
+        return None
     content = json.loads(text)
     if content["format"] > CARD_FORMAT:
         raise InputError(f"{path} was written by a newer srbench. Upgrade to load it.")
     return Card(**content)
 
 
-def read_tensors(path: Path, prefix: str = "") -> dict[str, Tensor]:
-    """The tensors whose names start with `prefix`. No code in the file is ever run."""
-    if not path.is_file():
-        raise InputError(f"There is no weights file at {path}. Check the path.")
-    try:
-        if path.suffix == ".safetensors":
-            with safe_open(path, "pt") as file:
-                names = file.keys()
-                return {name: file.get_tensor(name) for name in names if name.startswith(prefix)}
-        state = torch.load(path, "cpu", weights_only=True)
-        return {name: tensor for name, tensor in state.items() if name.startswith(prefix)}
-    except (
-        SafetensorError,
-        pickle.UnpicklingError,
-        RuntimeError,
-        EOFError,
-        LookupError,
-        AttributeError,
-    ) as error:
-        raise InputError(f"{path} is damaged, or holds more than named tensors. Copy it again.") from error
-
-
-def load_strictly(network: nn.Module, tensors: Mapping[str, Tensor], complaint: str) -> None:
-    needed = {name: tuple(tensor.shape) for name, tensor in network.state_dict().items()}
-    found = {name: tuple(tensor.shape) for name, tensor in tensors.items()}
-    for name in [*needed, *found]:
-        if needed.get(name) != found.get(name):
-            raise InputError(
-                f"{complaint}: {name} is {found.get(name, 'absent')} there "
-                f"and {needed.get(name, 'absent')} in the network."
-            )
-    network.load_state_dict(tensors)
-
-
-def tensors_hash(tensors: Mapping[str, Tensor]) -> str:
-    digest = hashlib.sha256()
-    for name in sorted(tensors):
-        digest.update(tensors[name].cpu().contiguous().numpy().data)
-    return digest.hexdigest()
+def _spec(method: str, options: Mapping[str, Any]) -> str:
+    return ":".join([method, *(f"{key}={value}" for key, value in options.items())])

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from srbench.datasets.folders import existing_folder, images_below
-from srbench.datasets.standard import standard_images
+from srbench.datasets.standard import identify
 from srbench.errors import InputError
 from srbench.images.pixels import Pixels, crop_to_scale, pixel_hash, read_image
 from srbench.training.settings import TrainSettings
@@ -74,8 +74,8 @@ def _held_out(paths: list[Path], patterns: tuple[str, ...]) -> list[Path]:
 
 def _read_unless_test_image(path: Path) -> Pixels:
     pixels = read_image(path)
-    for known in standard_images():
-        if known.matches(pixels):
+    for scale in (2, 3, 4):
+        if known := identify(pixels, scale):
             raise InputError(
                 f"{path} is the test image {known.name} of {known.dataset}. Move it out of --data."
             )

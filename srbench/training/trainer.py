@@ -19,6 +19,7 @@ from srbench.registry import installed
 from srbench.report.progress import track
 from srbench.specs import parse_spec
 from srbench.toolkit.crops import CropSampler
+from srbench.toolkit.luma import OnLuma
 from srbench.toolkit.steps import Losses, fit_precision
 from srbench.toolkit.vgg import load_vgg
 from srbench.toolkit.weights import Card, load_weights
@@ -56,6 +57,7 @@ class Trainer:
         spec.require_scale(settings.scale)
         self.trainee = spec.method.trainee(spec.options, Setup(settings.scale, device))
         self.network = place(self.trainee.rewrite or self.trainee.network, device)
+        self.in_colour = OnLuma(self.network, settings.scale) if self.trainee.luma_only else self.network
         self.stages = plan_stages(settings, adversarial=self.trainee.adversary is not None)
         self._check_stages()
         self.purpose: dict[str, Any] = {
@@ -65,9 +67,10 @@ class Trainer:
         }
         self.position = Position()
         if settings.init:
-            self.position.finished_stages = load_weights(
-                settings.init, self.trainee.network, **self.purpose
-            ).stages
+            # From any method with this network: adversarial ones start from a shared pixel stage.
+            purpose: dict[str, Any] = {**self.purpose, "method": None}
+            card = load_weights(settings.init, self.trainee.network, **purpose)
+            self.position.finished_stages = card.stages
         self.data = load_training_data(settings, max(stage.crop for stage in self.stages) * settings.scale)
         self.validate = Validator(self.data.validation, settings.scale, device)
         identity = {
@@ -112,7 +115,7 @@ class Trainer:
             [to_levels(image, self.device) for image in self.data.training], settings.crop * scale
         )
         if settings.name == "pixel" or adversary is None:
-            return PixelStage(self.network, crops, scale, settings)
+            return PixelStage(self.network, crops, scale, settings, luma_only=self.trainee.luma_only)
         place(adversary.discriminator, self.device)
         return AdversarialStage(self.network, crops, scale, settings, adversary, load_vgg(16, self.device))
 
@@ -137,7 +140,7 @@ class Trainer:
                 if progress < 1 and int(progress * VALIDATIONS_PER_STAGE) > int(
                     before * VALIDATIONS_PER_STAGE
                 ):
-                    psnr = self.validate(self.network, ["psnr"])["psnr"]
+                    psnr = self.validate(self.in_colour, ["psnr"])["psnr"]
                     self._record(settings, {"validation psnr": psnr})
                     validation = f", validation {psnr:.2f} dB"
                 if not recent and time.monotonic() - saved_at > CHECKPOINT_EVERY_S:
@@ -147,7 +150,7 @@ class Trainer:
 
     def _close(self, stage: Stage, settings: StageSettings) -> None:
         position = self.position
-        scores = self.validate(self.network, ["psnr", "ssim", "lpips"])
+        scores = self.validate(self.in_colour, ["psnr", "ssim", "lpips"])
         log.info("Validation: PSNR %.3f dB, SSIM %.4f, LPIPS %.4f", *scores.values())
         self._record(settings, {"validation psnr": scores["psnr"]})
         position.finished_stages.append(

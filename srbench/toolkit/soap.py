@@ -13,6 +13,7 @@ from torch import Tensor, nn
 MOMENTUM = 0.9
 MEMORY = 0.99
 EPSILON = 1e-8
+REFRESH_EVERY = 10
 
 
 class Soap(torch.optim.Optimizer):
@@ -50,7 +51,10 @@ class Soap(torch.optim.Optimizer):
                 rows = gradient.movedim(axis, 0).reshape(len(covariance), -1)
                 covariance.addmm_(rows, rows.T, beta=MEMORY, alpha=1 - MEMORY)
 
-    def refresh_bases(self) -> None:
+    def refresh_bases(self, step: int) -> None:
+        """Call it after every step. Once the covariances have settled, it works only now and then."""
+        if step >= REFRESH_EVERY and step % REFRESH_EVERY:
+            return
         for state in self.state.values():
             for basis, covariance in zip(state["bases"], state["covariances"], strict=True):
                 if covariance.isfinite().all():  # else the trainer is about to report the divergence

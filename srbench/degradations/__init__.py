@@ -1,0 +1,1 @@
+"""How LR is made from HR: the built-in steps, and chains of them."""

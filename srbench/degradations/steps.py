@@ -1,0 +1,109 @@
+"""What each built-in degradation does. Each takes and returns 8-bit pixels, and pads symmetrically."""
+
+import io
+import math
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from PIL import Image
+
+from srbench.degradations.catalogue import (
+    MAX_KERNEL_SIDE,
+    BlurOptions,
+    JpegOptions,
+    KernelOptions,
+    NoiseOptions,
+)
+from srbench.errors import InputError, one_line
+from srbench.hookspecs import DegradeStep, NoOptions
+from srbench.images.pixels import Pixels
+from srbench.images.resize import make_lr
+
+Floats = NDArray[np.float64]
+
+
+def bicubic(options: NoOptions, scale: int) -> DegradeStep:
+    return lambda pixels, random: make_lr(pixels, scale)
+
+
+def nearest(options: NoOptions, scale: int) -> DegradeStep:
+    return lambda pixels, random: pixels[scale // 2 :: scale, scale // 2 :: scale]
+
+
+def blur(options: BlurOptions, scale: int) -> DegradeStep:
+    across, angle = options.across or options.sigma, math.radians(options.angle or 0)
+    radius = options.size // 2 if options.size else math.ceil(3 * max(options.sigma, across))
+    down, right = np.mgrid[-radius : radius + 1, -radius : radius + 1]
+    u = (right * math.cos(angle) - down * math.sin(angle)) / options.sigma
+    v = (right * math.sin(angle) + down * math.cos(angle)) / across
+    weights = np.exp(-(u**2 + v**2) / 2)
+    return lambda pixels, random: _rounded(_filtered(pixels, weights, (radius, radius)))
+
+
+def kernel(options: KernelOptions, scale: int) -> DegradeStep:
+    """The kernel's centre of mass is put at the centre of each LR pixel, so LR stays aligned with HR."""
+    from scipy import ndimage
+
+    if options.path is None:
+        raise InputError("kernel needs a file. Write kernel:path=FILE.")
+    weights = np.pad(_read_kernel(options.path), scale + 2)
+    corner = np.array(ndimage.center_of_mass(weights)) - (scale - 1) / 2
+    anchor = corner.round().astype(int)
+    weights = ndimage.shift(weights, anchor - corner)
+    return lambda pixels, random: _rounded(_filtered(pixels, weights, tuple(anchor))[::scale, ::scale])
+
+
+def noise(options: NoiseOptions, scale: int) -> DegradeStep:
+    def add_noise(pixels: Pixels, random: Generator) -> Pixels:
+        source = np.random.default_rng([options.seed or 0, int(random.integers(2**63))])
+        return _rounded(pixels + source.normal(0, options.sigma, pixels.shape))
+
+    return add_noise
+
+
+def jpeg(options: JpegOptions, scale: int) -> DegradeStep:
+    def compress(pixels: Pixels, random: Generator) -> Pixels:
+        file = io.BytesIO()
+        Image.fromarray(pixels).save(file, "JPEG", quality=options.quality, subsampling="4:2:0")
+        return np.asarray(Image.open(file))
+
+    return compress
+
+
+def _filtered(pixels: Pixels, weights: Floats, anchor: tuple[int, ...]) -> Floats:
+    """Correlation, with the kernel's (row, column) `anchor` over each pixel."""
+    place = int(anchor[1]), int(anchor[0])
+    values = pixels.astype(np.float64)
+    result = cv2.filter2D(values, -1, weights / weights.sum(), anchor=place, borderType=cv2.BORDER_REFLECT)
+    return np.asarray(result, np.float64)
+
+
+def _rounded(values: Floats) -> Pixels:
+    return np.floor(values + 0.5).clip(0, 255).astype(np.uint8)
+
+
+def _read_kernel(path: Path) -> Floats:
+    from scipy.io import loadmat
+
+    try:
+        if path.suffix.lower() == ".mat":
+            with path.open("rb") as file:
+                arrays = [array for name, array in loadmat(file).items() if not name.startswith("__")]
+        elif path.suffix.lower() == ".npy":
+            arrays = [np.load(path, allow_pickle=False)]
+        else:
+            arrays = [np.loadtxt(path.read_text("utf-8-sig").replace(",", " ").splitlines(), ndmin=2)]
+        kernels = [np.atleast_2d(np.squeeze(array)).astype(np.float64) for array in arrays]
+    except Exception as error:  # each reader fails in its own way
+        raise InputError(
+            f"{path} cannot be read as a .npy, .mat or text matrix ({one_line(error)})."
+        ) from error
+    if len(kernels) != 1 or kernels[0].ndim != 2 or max(kernels[0].shape) > MAX_KERNEL_SIDE:
+        raise InputError(f"{path} must hold one matrix of at most {MAX_KERNEL_SIDE} a side.")
+    (weights,) = kernels
+    if not np.isfinite(weights).all() or weights.sum() <= abs(weights).sum() / 4:
+        raise InputError(f"{path} is no blur kernel: its values must be finite, and mostly positive.")
+    return weights

@@ -1,0 +1,40 @@
+"""Radial power spectra, which show how much fine detail an output has beside its HR image."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy import fft
+
+from srbench.images.pixels import Pixels
+from srbench.metrics.channels import Plane, planes
+from srbench.metrics.protocols import Pair
+
+RINGS = 32
+NYQUIST = 0.5
+FREQUENCIES = (np.arange(RINGS) + 0.5) * NYQUIST / RINGS
+"""Each ring's middle, in cycles per pixel."""
+# Rounding to 8 bits leaves about this much power at every frequency. Less cannot be told apart.
+FLOOR = 1 / 12
+
+
+def radial_spectrum(pixels: Pixels) -> Plane:
+    """The mean power of luma in each ring, in dB."""
+    (luma,) = planes(pixels, "y")
+    window, rings, counts = _geometry(*luma.shape)
+    transform = fft.rfft2((luma - luma.mean()) * window)
+    power = np.bincount(rings, (transform.real**2 + transform.imag**2).ravel())
+    return 10 * np.log10(power[1 : RINGS + 1] / counts + FLOOR)
+
+
+def spectrum_distance(pair: Pair) -> float:
+    sr, hr = map(radial_spectrum, pair.inside_border())
+    return float(np.sqrt(np.mean((sr - hr) ** 2)))
+
+
+@lru_cache(maxsize=2)
+def _geometry(height: int, width: int) -> tuple[Plane, Plane, Plane]:
+    # Without a window, the jump between opposite edges would count as detail.
+    window = np.outer(np.hanning(height), np.hanning(width))
+    radius = np.hypot(fft.fftfreq(height)[:, None], fft.rfftfreq(width))
+    rings = np.ceil(radius * RINGS / NYQUIST).astype(np.intp).ravel()  # ring 0 is the mean alone
+    return (window / np.linalg.norm(window)).astype(np.float32), rings, np.bincount(rings)[1 : RINGS + 1]

@@ -1,0 +1,137 @@
+"""Merges runs into boards. Within a board, every score in a column can be ranked against the others."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from srbench.results.entries import Entry, entries_of
+from srbench.results.folder import Results
+
+# What must agree in run.json for two rows of one name to be one method.
+IDENTITY = ("origin", "weights_sha256", "card", "spec")
+
+
+@dataclass(eq=False)
+class Line:
+    """One method's entries. Several runs may have measured it, on other data sets or other hardware."""
+
+    name: str
+    entries: list[Entry]
+
+    def on(self, fingerprint: str, metric: str | None = None) -> Entry | None:
+        """Its entry for a data set: the one with that metric, where there is one."""
+        found = [entry for entry in self.entries if entry.row["fingerprint"] == fingerprint]
+        return next((entry for entry in found if metric in entry.scores), found[0] if found else None)
+
+    def score(self, fingerprint: str, metric: str) -> float:
+        entry = self.on(fingerprint, metric)
+        return entry.row[metric] if entry and metric in entry.scores else math.nan
+
+    def fact(self, column: str) -> Any:
+        """A column that is the same for all data sets. None where it is empty."""
+        values = (entry.row[column] for entry in self.entries)
+        return next((value for value in values if value not in (None, "") and value == value), None)
+
+    def speed(self, hardware: tuple[str, ...], column: str, fingerprint: str | None = None) -> float:
+        """A zero-shot method's throughput differs between data sets, and is taken over all their images."""
+        rows = {
+            entry.row["fingerprint"]: entry.row
+            for entry in reversed(self.entries)
+            if entry.hardware == hardware and not math.isnan(entry.row[column])
+        }
+        if not rows or not self.zero_shot or not column.endswith("_per_s"):
+            return next((row[column] for row in reversed(rows.values())), math.nan)
+        chosen = [row for key, row in rows.items() if fingerprint in (None, key)]
+        seconds = [row["images"] / row["images_per_s"] for row in chosen]
+        return sum(row[column] * s for row, s in zip(chosen, seconds, strict=True)) / (
+            sum(seconds) or math.nan
+        )
+
+    @property
+    def zero_shot(self) -> bool:
+        return bool(self.entries[0].method.get("zero_shot"))
+
+    def admits(self, entry: Entry) -> bool:
+        first = self.entries[0]
+        if entry.row["method"] != first.row["method"]:
+            return False
+        same_set = (each for each in self.entries if each.row["fingerprint"] == entry.row["fingerprint"])
+        same_method = all(entry.method.get(key) == first.method.get(key) for key in IDENTITY)
+        return same_method and all(_same_scores(each, entry) for each in same_set)
+
+
+@dataclass(eq=False)
+class Board:
+    blocks: list[Entry] = field(default_factory=list)
+    """The first entry of each run and data set."""
+    lines: list[Line] = field(default_factory=list)
+    reason: str = ""
+    """Why it stands apart from the first board."""
+
+    @property
+    def title(self) -> str:
+        return "x{scale}, protocol {protocol}, {degradation} LR".format_map(self.blocks[0].row)
+
+    @property
+    def datasets(self) -> dict[str, str]:
+        """Each fingerprint's name."""
+        names: dict[str, str] = {}
+        for block in self.blocks:
+            names.setdefault(block.row["fingerprint"], block.row["dataset"])
+        return names
+
+    @property
+    def metrics(self) -> dict[str, dict[str, Any]]:
+        """Those that any of its runs asked for."""
+        return {name: metric for block in self.blocks for name, metric in block.metrics.items()}
+
+    @property
+    def hardware(self) -> list[tuple[str, str, str]]:
+        timed = (e for line in self.lines for e in line.entries if not math.isnan(e.row["latency_ms"]))
+        return list(dict.fromkeys(entry.hardware for entry in timed))
+
+    def objections(self, entry: Entry) -> list[str]:
+        return list(dict.fromkeys(reason for block in self.blocks for reason in entry.differences(block)))
+
+    def add(self, entry: Entry) -> None:
+        if line := next((line for line in self.lines if line.admits(entry)), None):
+            line.entries.append(entry)
+        else:
+            self.lines.append(Line(entry.row["method"], [entry]))
+
+
+def merge(runs: Mapping[str, Results]) -> list[Board]:
+    boards: list[Board] = []
+    for name, run in runs.items():
+        entries = entries_of(run, name)
+        for dataset in run.manifest["datasets"]:
+            block = [entry for entry in entries if entry.row["dataset"] == dataset]
+            board = next((board for board in boards if not board.objections(block[0])), None)
+            if board is None:
+                boards.append(
+                    board := Board(reason="; ".join(boards[0].objections(block[0])) if boards else "")
+                )
+            board.blocks.append(block[0])
+            for entry in block:
+                board.add(entry)
+    for board in boards:
+        _tell_apart(board.lines)
+    return boards
+
+
+def _same_scores(a: Entry, b: Entry) -> bool:
+    """To a digit more than is shown, which the same weights reach on any device."""
+    metrics = a.metrics.keys() & b.metrics.keys() & a.scores.keys()
+    return (a.row["status"], a.row["seeds"]) == (b.row["status"], b.row["seeds"]) and all(
+        math.isclose(a.row[name], b.row[name], abs_tol=10 ** -(a.metrics[name]["decimals"] + 1))
+        for name in metrics
+    )
+
+
+def _tell_apart(lines: list[Line]) -> None:
+    counts = Counter(line.name for line in lines)
+    for line in lines:
+        if counts[line.name] > 1:
+            line.name = f"{line.name} ({line.entries[0].run_name})"

@@ -1,0 +1,77 @@
+"""A cell is one method on one data set. This gathers its measurements, and makes its summary row."""
+
+import logging
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from srbench.datasets.imageset import ImageSet
+from srbench.devices import device_name, is_out_of_memory
+from srbench.errors import one_line
+from srbench.metrics.protocols import PROTOCOLS
+from srbench.results.tables import Row, Rows
+from srbench.runner.job import Output
+from srbench.runner.plan import Contender, Plan
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Cell:
+    plan: Plan
+    contender: Contender
+    image_set: ImageSet
+    error: str
+    rows: Rows = field(default_factory=Rows)
+    fits: list[tuple[float, float, float]] = field(default_factory=list)
+    """For each timed fit: its seconds, those with the forward pass, and the output's megapixels."""
+
+    def key(self, image: str, seed: int) -> Row:
+        return {
+            "method": self.contender.spec.name,
+            "dataset": self.image_set.name,
+            "image": image,
+            "seed": seed,
+        }
+
+    def add(self, key: Row, output: Output, scores: dict[str, float]) -> None:
+        self.rows.images.append(key | scores)
+        self.rows.curves += [key | {"step": step, "loss": term, "value": v} for step, term, v in output.curve]
+        if self.contender.upscaler and self.contender.upscaler.model.zero_shot and self.plan.settings.speed:
+            self.rows.timings.append(key | {"kind": "fit", "seconds": output.fit_s})
+            self.fits.append((output.fit_s, output.fit_s + output.forward_s, output.pixels.size / 3e6))
+
+    def summary(self, facts: Row, speed: Row) -> Row:
+        """A failed cell gets no score and no speed."""
+        settings, error = self.plan.settings, self.error or speed.get("error")
+        row = {
+            "method": self.contender.spec.name,
+            "dataset": self.image_set.name,
+            "scale": settings.scale,
+            "protocol": settings.protocol,
+            "degradation": self.image_set.degradation,
+            "images": len(self.image_set.images),
+            "status": "failed" if error else "ok",
+            "device": device_name(self.plan.device),
+            "precision": settings.precision,
+            "seeds": len(settings.seeds),
+            "fingerprint": self.image_set.fingerprint(settings.protocol),
+            "tile": None if self.contender.saved else settings.tile,
+            **facts,
+        }
+        if error:
+            return row | {"error": error}
+        mean = PROTOCOLS[settings.protocol].mean
+        row |= speed | {
+            name: mean(name, [each[name] for each in self.rows.images]) for name in self.plan.scorers
+        }
+        if self.fits:
+            # A user pays for the fit on every image, so the throughput includes it.
+            fit_s, whole_s, mpix = map(fmean, zip(*self.fits, strict=True))
+            row |= {"fit_s": fit_s, "images_per_s": 1 / whole_s, "mpix_per_s": mpix / whole_s}
+        return row
+
+
+def report_failure(method: str, subject: str, error: Exception) -> str:
+    cause = one_line(error) + (" (a smaller --tile needs less)" if is_out_of_memory(error) else "")
+    log.error("%s failed on %s: %s", method, subject, cause, exc_info=error)
+    return f"{subject}: {cause}"
