@@ -1,3 +1,4 @@
 from srbench.cli import main
 
-main(prog_name="srbench")
+if __name__ == "__main__":  # a local cluster's workers import this again
+    main(prog_name="srbench")

@@ -11,6 +11,10 @@ class InputError(Exception):
     """Bad usage or input. The message is one line that gives the cause and the remedy."""
 
 
+class RunStoppedError(InputError):
+    """A fault of the machine or the cluster. It stops the run, where a method's fault only fails its cell."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     choices = sorted(known)
     if close := get_close_matches(name.lower(), choices, n=1):

@@ -121,6 +121,8 @@ class Model:
     """Whatever else decides the output, such as a recipe. It is stored in run.json."""
     opaque: bool = False
     """Whether `network` hides its work, so that parameters, MACs and memory cannot be counted."""
+    reusable: bool = True
+    """False where something decides the output that is not in the plugin's code, its files or `card`."""
     saved_outputs: SavedOutputs | None = None
     """Images that are scored in place of running `network`."""
 
@@ -208,6 +210,8 @@ class Metric:
     decimals: int = 4
     min_size: int = 1
     """The shortest side that can be scored, after the protocol's border is taken off."""
+    thread_safe: bool = False
+    """Whether it can run beside a network: it uses no torch and no shared random state."""
 
 
 DegradeStep: TypeAlias = Callable[["Pixels", "Generator"], "Pixels"]

@@ -28,6 +28,13 @@ class Registry:
     degradations: dict[str, Degradation] = field(default_factory=dict)
     providers: dict[tuple[str, str], str] = field(default_factory=dict)
     """The plugin and release behind each (kind, name)."""
+    modules: dict[str, str] = field(default_factory=dict)
+    """Each provider's module."""
+
+    def module_of(self, kind: str, item: Method | Metric | Degradation) -> str | None:
+        """None for what no installed plugin offers."""
+        offered = getattr(self, kind).get(item.name) is item
+        return self.modules[self.providers[kind, item.name]] if offered else None
 
     def metric(self, name: str) -> Metric:
         if name in self.metrics or not name.startswith(PYIQA):
@@ -52,6 +59,7 @@ def discover(points: Iterable[EntryPoint]) -> Registry:
         except Exception as error:
             log.warning("Plugin %s failed to import and is left out: %s", provider, one_line(error))
             continue
+        registry.modules[provider] = point.module
         _register(registry, plugin, provider)
     return registry
 

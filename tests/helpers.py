@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -99,3 +100,45 @@ def add_timings(folder, forward, calibration, device="A processor"):
     results.summary.assign(**speed).to_csv(Path(folder, "summary.csv"), index=False)
     edit_manifest(folder, lambda manifest: manifest["rows"].update(timings=len(timings)))
     return folder
+
+
+PLUGIN = """
+import time
+from pathlib import Path
+import shift_helper, srbench
+
+def load(options, setup):
+    from torch import nn
+    from srbench.toolkit import enlarge
+
+    shift = 0.00 + shift_helper.SHIFT + float(Path(__file__).with_name("shift.txt").read_text())
+
+    class Shifted(nn.Module):
+        def forward(self, lr):
+            if not lr.is_meta:
+                with open("calls.txt", "a") as calls:
+                    calls.write(".")
+                time.sleep(0.05)
+            return enlarge(lr, 4) + shift
+
+    return srbench.Model(network=Shifted(), origin="a test")
+
+@srbench.hookimpl
+def srbench_methods():
+    return [srbench.Method(name="shifted", summary="", load=load)]
+"""
+
+
+def write_plugin(site):
+    """Installs the method `shifted` in a folder, and returns the environment that finds it."""
+    files = {
+        "shifted.py": PLUGIN,
+        "shift_helper.py": "SHIFT = 0.00",
+        "shift.txt": "0.00",
+        "shifted-1.dist-info/METADATA": "Name: shifted\nVersion: 1",
+        "shifted-1.dist-info/entry_points.txt": "[srbench]\nshifted = shifted",
+    }
+    for name, text in files.items():
+        (site / name).parent.mkdir(parents=True, exist_ok=True)
+        (site / name).write_text(text)
+    return os.environ | {"PYTHONPATH": str(site)}

@@ -112,7 +112,7 @@ def test_speeds_from_different_hardware_get_a_column_each(photos, cli):
     add_timings(run_into("b", "bicubic", photos).folder, [0.01, 0.01], [1, 1], "Fast")
     text = srbench.leaderboard(["a", "b"], columns="images_per_s")
     assert (row_of(text, "bicubic")[1:3], row_of(text, "ibp")[1:3]) == (["2.00", "100"], ["2.00", "-"])
-    assert "Speed (2): 320x180 input, batch 1, fp32, on Fast." in text
+    assert "Images/s (2): 320x180 input, batch 1, fp32, on Fast." in text
     assert_refused(cli("leaderboard", "a", "b", "--sort", "images_per_s"), "different hardware")
 
 

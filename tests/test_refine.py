@@ -1,10 +1,12 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
 from torch import nn
 
 import srbench
-from helpers import assert_refused, method, quick, repeat_pixels
+from helpers import assert_refused, method, photo, quick, repeat_pixels, save
 from srbench.toolkit import back_project, conv, enlarge, resize
 from srbench.toolkit.refine import Ensemble, Tiled
 
@@ -67,3 +69,43 @@ def test_running_out_of_memory_fails_the_cell_and_suggests_tiles(photos):
     summary = quick([hungry, "bicubic"], photos)
     assert summary["status"].tolist() == ["failed", "ok"]
     assert "--tile" in summary["error"][0]
+
+
+def test_a_lower_precision_is_scored_as_it_is_timed_and_says_so(photos, cli, monkeypatch):
+    monkeypatch.setattr("srbench.runner.speed.OUTPUT_SIZE", (32, 32))
+    monkeypatch.setattr("srbench.runner.speed.BUDGET_S", 0.01)
+    modes = set()
+    spy = method(
+        "spy", lambda lr: modes.add(lr.is_meta or torch.get_autocast_dtype("cpu")) or repeat_pixels(lr)
+    )
+    assert srbench.run(spy, photos, precision="fp16").summary["precision"][0] == "fp16"
+    assert modes == {True, torch.float16}
+    assert "bf16" in cli("run", "--methods", "bicubic", "--precision", "bf16", "--no-speed").stdout
+    with pytest.raises(srbench.InputError, match=r"need an nn\.Module"):
+        quick(repeat_pixels, photos, precision="bf16")
+
+
+@pytest.mark.parametrize("precision", ["bf16", "fp16"])
+def test_every_kind_of_built_in_network_runs_at_a_lower_precision(tmp_path, precision):
+    save(tmp_path / "set/cat.png", photo("chelsea", 72, 72))
+    methods = "ibp,srcnn,fsrcnn,espcn,dscsrgan,umgsr:steps=1:loss=mse,zssr:steps=1"
+    full, lower = (quick(methods, "set", precision=each)["psnr"].tolist() for each in ("fp32", precision))
+    assert lower == pytest.approx(full, abs=0.5)
+    assert lower != full
+
+
+def test_a_compiled_network_is_what_is_scored_and_timed(photos, monkeypatch):
+    monkeypatch.setattr("srbench.runner.speed.OUTPUT_SIZE", (32, 32))
+    monkeypatch.setattr("srbench.runner.speed.BUDGET_S", 0.01)
+    widths = set()
+
+    def backend(graph, example):  # torch's tracer, without the minutes that its C++ compiler takes
+        return lambda *inputs: (
+            widths.update(x.shape[-1] for x in inputs if torch.is_tensor(x) and x.ndim) or graph(*inputs)
+        )
+
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=backend))
+    results = srbench.run("fsrcnn", photos, limit=1, compile=True)
+    assert results.summary["psnr"][0] == pytest.approx(quick("fsrcnn", photos, limit=1)["psnr"][0], abs=1e-4)
+    assert {32, 8} <= widths
+    assert "fp32 compiled" in srbench.leaderboard(results)

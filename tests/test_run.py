@@ -179,7 +179,9 @@ def test_bad_input_stops_the_run_before_any_image(photos, tmp_path):
     assert not (tmp_path / "run").exists()
 
 
-def test_an_image_that_changes_during_the_run_is_not_scored(photos):
+def test_an_image_that_changes_during_the_run_is_not_scored(photos, monkeypatch):
+    monkeypatch.setattr("srbench.datasets.spool.MOST_BYTES", 0)
+
     def load(options, setup):
         save(photos / "cup.png", photo("chelsea", 96, 96))
         return method("swap").load(options, setup)

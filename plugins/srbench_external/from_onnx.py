@@ -35,6 +35,7 @@ def load_model(options: OnnxOptions, setup: Setup) -> Model:
         origin=f"{path.name} (ONNX Runtime)",
         training_data="unknown",
         opaque=True,
+        reusable=False,  # its weights may lie in other files, which ONNX Runtime reads unseen
         weights_sha256=sha256(path),
         card={"onnxruntime": onnxruntime.__version__, "provider": session.get_providers()[0]},
     )

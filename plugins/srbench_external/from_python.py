@@ -36,6 +36,7 @@ def load_model(options: PythonOptions, setup: Setup) -> Model:
         network=adapt(network, options, setup.scale),
         origin=f"{origin}, {options.weights.name}" if options.weights else origin,
         training_data="unknown",
+        reusable=False,
         weights_sha256=state_hash(network),
         card={"source_sha256": sha256(Path(module.__file__)) if module.__file__ else None},
     )

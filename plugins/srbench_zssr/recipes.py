@@ -39,11 +39,12 @@ PAPER = Recipe(
 )
 QUICK = Recipe(
     rescales=(1.0, 2.5, 8),
+    warps=24,
     draw_by_area=False,
     crop=48,
     batch=1,
     collage=True,
-    steps=700,
+    steps=900,
     steps_grow=True,
     rate=2e-3,
     stages=1,

@@ -2,6 +2,7 @@
 
 import click
 
+from srbench.cli.cache import cache_command
 from srbench.cli.compare import compare_command
 from srbench.cli.explain import explain_command
 from srbench.cli.fetch import fetch_command
@@ -23,6 +24,7 @@ COMMANDS = [
     upscale_command,
     train_command,
     fetch_command,
+    cache_command,
 ]
 
 

@@ -7,12 +7,12 @@ import click
 from srbench.cli.shell import (
     ExitStatus,
     degradation_option,
-    device_option,
     overlap_option,
     scale_option,
     tile_option,
 )
 from srbench.runner.api import run
+from srbench.runner.request import PRECISIONS
 
 
 @click.command("run", context_settings={"show_default": True})
@@ -34,15 +34,24 @@ from srbench.runner.api import run
 @click.option("--seed", default=0, help="The first seed.")
 @click.option("--seeds", default=1, metavar="N", help="Run each image with N seeds, and average.")
 @click.option("--no-speed", is_flag=True, help="Skip the speed measurement.")
-@device_option
+@click.option("--device", default="auto", help="auto, cpu, cuda or cuda:N; or several, as in cuda:0,cuda:1.")
+@click.option("--scheduler", metavar="ADDRESS", help="Do the work on this Dask cluster.")
+@click.option(
+    "--precision",
+    type=click.Choice(list(PRECISIONS)),
+    default="fp32",
+    help="Of the pass that is scored and timed.",
+)
+@click.option("--compile", is_flag=True, help="Score and time each network through torch.compile.")
 @tile_option
 @overlap_option
 @click.option("--save-images", is_flag=True, help="Keep each output as a PNG in the run folder.")
-def run_command(*, no_speed: bool, **options: Any) -> None:
+@click.option("--no-cache", is_flag=True, help="Neither reuse nor keep outputs and scores.")
+def run_command(*, no_speed: bool, no_cache: bool, **options: Any) -> None:
     """Run methods on data sets, print one table and write a run folder."""
     for name in ("methods", "datasets", "metrics"):
         options[name] = ",".join(options[name]) if options[name] else None
-    results = run(speed=not no_speed, **options)
+    results = run(speed=not no_speed, cache=not no_cache, **options)
 
     from srbench.report.terminal import print_summary
 

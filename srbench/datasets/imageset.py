@@ -1,12 +1,13 @@
 """A data set that has been checked and fingerprinted. It holds no pixels, so its size costs no memory."""
 
 import hashlib
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from srbench.datasets.spool import Spool
 from srbench.datasets.standard import COMPLETE_SETS, StandardImage, identify, standard_images
 from srbench.datasets.supplied import BICUBIC_DB, distance_from_bicubic
 from srbench.degradations.chain import DEFAULT
@@ -34,6 +35,7 @@ class ImageFile:
     lr_db: float | None
     """How near a supplied LR is to srbench's own."""
     grey_file: bool
+    spooled: Callable[[], list[Pixels]] | None
 
     @property
     def lr_size(self) -> tuple[int, int]:
@@ -41,6 +43,9 @@ class ImageFile:
 
     def read(self) -> tuple[Pixels, Pixels]:
         """LR and HR."""
+        if self.spooled:
+            lr, hr = self.spooled()
+            return lr, hr
         hr = crop_to_scale(read_image(self.path), self.degrader.scale)
         if pixel_hash(hr) != self.hr_sha256:
             raise InputError(f"{self.path} changed during the run. Run again.")
@@ -82,13 +87,14 @@ class ImageSet:
 
 
 def open_image_sets(datasets: Iterable[Dataset], degrader: Degrader, limit: int | None) -> list[ImageSet]:
-    image_sets = [_open(dataset, degrader, limit) for dataset in datasets]
+    spool = Spool()
+    image_sets = [_open(dataset, degrader, limit, spool) for dataset in datasets]
     for index, image_set in enumerate(image_sets):
         image_sets[index] = _under_standard_name(image_set, [other.name for other in image_sets])
     return image_sets
 
 
-def _open(dataset: Dataset, degrader: Degrader, limit: int | None) -> ImageSet:
+def _open(dataset: Dataset, degrader: Degrader, limit: int | None, spool: Spool) -> ImageSet:
     name, files = dataset.name, dataset.locate(degrader.scale)
     if not files:
         raise InputError(f"Data set {name} has no images. Check the plugin that offers it.")
@@ -100,11 +106,11 @@ def _open(dataset: Dataset, degrader: Degrader, limit: int | None) -> ImageSet:
     if limit is not None and limit < len(files):
         name, files = f"{name} (first {limit})", dict(list(files.items())[:limit])
     with ThreadPoolExecutor(READING_THREADS) as pool:
-        images = list(pool.map(partial(_inspect, degrader=degrader), files, files.values()))
+        images = list(pool.map(partial(_inspect, degrader=degrader, spool=spool), files, files.values()))
     return ImageSet(name, images, aliases, _standard_set(images, degrader.scale))
 
 
-def _inspect(name: str, files: ImageFiles, degrader: Degrader) -> ImageFile:
+def _inspect(name: str, files: ImageFiles, degrader: Degrader, spool: Spool) -> ImageFile:
     (path, lr_path), scale = files if isinstance(files, tuple) else (files, None), degrader.scale
     with opened(path) as image:
         whole, grey_file = to_rgb(image, str(path)), is_grey(image)
@@ -117,7 +123,17 @@ def _inspect(name: str, files: ImageFiles, degrader: Degrader) -> ImageFile:
     size, standard = (hr.shape[0], hr.shape[1]), identify(whole, scale)
     grey_file = standard.grey_file if standard else grey_file
     return ImageFile(
-        name, path, lr_path, degrader, size, hr_sha256, pixel_hash(lr), standard, lr_db, grey_file
+        name,
+        path,
+        lr_path,
+        degrader,
+        size,
+        hr_sha256,
+        pixel_hash(lr),
+        standard,
+        lr_db,
+        grey_file,
+        spool.keep(lr, hr),
     )
 
 

@@ -1,12 +1,15 @@
 """MSE, PSNR and SSIM computed in strips of rows that stay in the processor's cache."""
 
 import math
-from collections.abc import Iterator
-from functools import lru_cache
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, lru_cache
 
 import cv2
 import numpy as np
 
+from srbench.images.pixels import Pixels
 from srbench.metrics.channels import Plane, difference, planes
 from srbench.metrics.protocols import Pair
 
@@ -14,6 +17,7 @@ PEAK = 255
 WINDOW = 11
 MARGIN = WINDOW // 2
 STRIP_PIXELS = 100_000
+MOST_THREADS = 8
 # Doubled, because SSIM is written below in terms of the two images' sum and difference.
 C1, C2 = 2 * (0.01 * PEAK) ** 2, 2 * (0.03 * PEAK) ** 2
 # float32's error in SSIM grows with the difference between the images. Past this MSE it could reach 1e-6.
@@ -23,12 +27,11 @@ GAUSSIAN = cv2.getGaussianKernel(WINDOW, 1.5)
 
 @lru_cache(maxsize=1)  # psnr and rmse ask for the same pair
 def mse(pair: Pair) -> float:
-    total = count = 0.0
-    for sr, hr in _strips(pair, overlap=0):
+    def in_strip(sr: Pixels, hr: Pixels) -> tuple[float, int]:
         error = difference(sr, hr, pair.channel)
-        total += cv2.norm(error, cv2.NORM_L2SQR)
-        count += error.size
-    return total / count
+        return cv2.norm(error, cv2.NORM_L2SQR), error.size
+
+    return _mean_over_strips(in_strip, pair, overlap=0)
 
 
 def rmse(pair: Pair) -> float:
@@ -42,15 +45,17 @@ def psnr(pair: Pair) -> float:
 
 def ssim(pair: Pair) -> float:
     """Wang's SSIM: an 11x11 Gaussian of sigma 1.5, population covariance, the valid region only."""
-    total = count = 0.0
-    for sr, hr in _strips(pair, overlap=WINDOW - 1):
+
+    def in_strip(sr: Pixels, hr: Pixels) -> tuple[float, int]:
+        total, count = 0.0, 0
         for x, y in zip(planes(sr, pair.channel), planes(hr, pair.channel), strict=True):
             if cv2.norm(x, y, cv2.NORM_L2SQR) > FLOAT32_MSE_LIMIT * x.size:
                 x, y = x.astype(np.float64), y.astype(np.float64)
             similarity = _similarity(x, y)[MARGIN:-MARGIN, MARGIN:-MARGIN]
-            total += cv2.sumElems(similarity)[0]
-            count += similarity.size
-    return total / count
+            total, count = total + cv2.sumElems(similarity)[0], count + similarity.size
+        return total, count
+
+    return _mean_over_strips(in_strip, pair, overlap=WINDOW - 1)
 
 
 def _similarity(x: Plane, y: Plane) -> Plane:
@@ -85,9 +90,20 @@ def _blur(plane: Plane) -> Plane:
     return cv2.sepFilter2D(plane, -1, GAUSSIAN, GAUSSIAN)
 
 
-def _strips(pair: Pair, overlap: int) -> Iterator[tuple[Plane, Plane]]:
+def _mean_over_strips(
+    in_strip: Callable[[Pixels, Pixels], tuple[float, int]], pair: Pair, overlap: int
+) -> float:
+    """The strips depend on the image alone and are summed in order, so threads never change a digit."""
     sr, hr = pair.inside_border()
     height, width = hr.shape[:2]
     rows = max(STRIP_PIXELS // width, 32)
-    for top in range(0, height - overlap, rows):
-        yield sr[top : top + rows + overlap], hr[top : top + rows + overlap]
+    spans = [slice(top, top + rows + overlap) for top in range(0, height - overlap, rows)]
+    each = _threads(os.getpid()).map if len(spans) > 2 else map
+    totals, counts = zip(*each(lambda span: in_strip(sr[span], hr[span]), spans), strict=True)
+    return sum(totals) / sum(counts)
+
+
+@cache
+def _threads(process: int) -> ThreadPoolExecutor:
+    """One pool for each process: a forked one, such as a DataLoader's, inherits none of the threads."""
+    return ThreadPoolExecutor(min(MOST_THREADS, max(1, cv2.getNumberOfCPUs())))

@@ -9,6 +9,7 @@ from typing import Any
 from srbench.report.tables import NOTHING, Cell, Column, Mark, Table, abbreviated, three_digits
 from srbench.report.view import SIZES, SPEEDS, TEXTS, View, published
 from srbench.results.boards import Board, Line
+from srbench.results.entries import FITTED
 from srbench.results.statistics import CONFIDENCE, seed_spread
 
 FIT_MARK = "*"
@@ -45,6 +46,8 @@ class ScoreTable:
             for row in (entry.row for entry in line.entries):
                 if row["error"]:
                     self._note(f"{line.name} failed at {row['error']}.")
+                if row["precision"] != "fp32":
+                    self._note(f"{line.name} ran in {row['precision']}.")
                 if row["tile"]:
                     self._note(f"{line.name} ran in tiles of {row['tile']} px.")
         columns, cells = zip(*filled, strict=True)
@@ -92,14 +95,14 @@ class ScoreTable:
 
     def _speeds(self, name: str) -> Iterator[Filled]:
         """A column for each kind of hardware, so that no two are ever ranked together."""
-        hardware, size = self.board.hardware, self._speed_input()
+        hardware, size = self.board.hardware(name), self._speed_input()
         for index, each in enumerate(hardware, start=1):
             tag = f" ({index})" * (len(hardware) > 1)
-            self._note(f"Speed{tag}: {size} input, batch 1, {each[1]}, on {each[0]}.")
+            self._note(f"{SPEEDS[name]}{tag}: {size} input, batch 1, {each.mode}, on {each.device}.")
             cells = []
             for line in self.lines:
                 value = line.speed(each, name)
-                fitted = line.zero_shot and name.endswith("_per_s") and not math.isnan(value)
+                fitted = line.zero_shot and name in FITTED and not math.isnan(value)
                 if fitted:
                     self._note(
                         f"{FIT_MARK} Includes fitting each image, and is timed on the data sets' own images."

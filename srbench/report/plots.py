@@ -15,6 +15,7 @@ from srbench.report.gallery import Gallery
 from srbench.report.tables import abbreviated, printable
 from srbench.report.view import all_metrics
 from srbench.results.boards import Board, Line
+from srbench.results.entries import Hardware
 from srbench.results.statistics import CONFIDENCE, change, paired_difference
 
 PERCEPTUAL = ("lpips", "pyiqa:pi", "niqe", "spectrum")
@@ -44,7 +45,7 @@ class Plotter:
         return "psnr" if "psnr" in self.board.metrics else next(iter(self.board.metrics))
 
     def plots(self) -> Iterator[Plot]:
-        for number, hardware in enumerate(self.board.hardware, start=1):
+        for number, hardware in enumerate(self.board.hardware("images_per_s"), start=1):
             yield from self._throughput(hardware, f"-{number}" * (number > 1))
         yield from self._trade_off(
             ("parameters", "Quality against size", "The line joins the methods that no smaller one beats."),
@@ -57,8 +58,8 @@ class Plotter:
         yield from self._spectra()
         yield from self._curves()
 
-    def _throughput(self, hardware: tuple[str, str, str], suffix: str) -> Iterator[Plot]:
-        caption = f"On {hardware[0]}. The line is the Pareto front. Zero-shot methods include their fit."
+    def _throughput(self, hardware: Hardware, suffix: str) -> Iterator[Plot]:
+        caption = f"On {hardware.device}. The line is the Pareto front. Zero-shot methods include their fit."
         yield from self._trade_off(
             (f"throughput{suffix}", "Quality against throughput", caption),
             ("Images per second", lambda line: line.speed(hardware, "images_per_s", self.fingerprint)),

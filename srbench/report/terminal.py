@@ -32,6 +32,9 @@ def print_summary(results: Results) -> None:
             table.add_section()
     degradations = summary.drop_duplicates("dataset").set_index("dataset")["degradation"]
     title = f"x{settings['scale']}, protocol {settings['protocol']}, {' or '.join(degradations.unique())} LR"
+    mode = settings["precision"] + " compiled" * settings.get("compile", False)
+    if mode != "fp32":
+        title += f", {mode}"
     if settings.get("tile"):
         title += f", tiles of {settings['tile']} px"
     if len(settings["seeds"]) > 1:
@@ -44,11 +47,11 @@ def print_summary(results: Results) -> None:
             notes.append(f"{name} was scored with its own LR files, as degradation {degradations[name]}.")
     if settings["speed"]:
         size = "{width}x{height}".format(**manifest["speed_input"])
-        notes.append(
-            f"Speed: {size} input, batch 1, {settings['precision']}, on {manifest['hardware']['device']}."
-        )
+        notes.append(f"Speed: {size} input, batch 1, {mode}, on {' or '.join(summary['device'].unique())}.")
     if marks:
         notes.append(f"{FIT_MARK} Includes fitting each image, and is timed on the data set's own images.")
+    if elsewhere := set(summary["fit_device"]) - {"", *summary["device"]}:
+        notes.append(f"Some fits were timed on {' or '.join(sorted(elsewhere))}.")
     show(title, table, notes)
 
 

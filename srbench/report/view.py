@@ -44,7 +44,7 @@ class View:
                 look_up(
                     "data set", dataset, {name: None for board in boards for name in board.datasets.values()}
                 )
-            if column in SPEEDS and any(len(board.hardware) > 1 for board in boards):
+            if column in SPEEDS and any(len(board.hardware(column)) > 1 for board in boards):
                 raise InputError(
                     "These speeds are from different hardware, so they cannot be sorted together."
                 )
@@ -72,7 +72,7 @@ class View:
         if column in SIZES:
             return sorted(board.lines, key=lambda line: _last_if_empty(line.fact(column)))
         if column in SPEEDS:
-            sign, hardware = -1 if column.endswith("_per_s") else 1, next(iter(board.hardware), ())
+            sign, hardware = -1 if column.endswith("_per_s") else 1, next(iter(board.hardware(column)), None)
             return sorted(board.lines, key=lambda line: _last_if_empty(sign * line.speed(hardware, column)))
         sign = -1 if all_metrics(board).get(column, {}).get("higher_is_better") else 1
         have = {

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from srbench.results.entries import Entry, entries_of
+from srbench.results.entries import FITTED, Entry, Hardware, entries_of
 from srbench.results.folder import Results
 
 # What must agree in run.json for two rows of one name to be one method.
@@ -34,14 +34,14 @@ class Line:
         values = (entry.row[column] for entry in self.entries)
         return next((value for value in values if value not in (None, "") and value == value), None)
 
-    def speed(self, hardware: tuple[str, ...], column: str, fingerprint: str | None = None) -> float:
+    def speed(self, hardware: Hardware | None, column: str, fingerprint: str | None = None) -> float:
         """A zero-shot method's throughput differs between data sets, and is taken over all their images."""
         rows = {
             entry.row["fingerprint"]: entry.row
             for entry in reversed(self.entries)
-            if entry.hardware == hardware and not math.isnan(entry.row[column])
+            if entry.hardware(column) == hardware and not math.isnan(entry.row[column])
         }
-        if not rows or not self.zero_shot or not column.endswith("_per_s"):
+        if not rows or not self.zero_shot or column not in FITTED:
             return next((row[column] for row in reversed(rows.values())), math.nan)
         chosen = [row for key, row in rows.items() if fingerprint in (None, key)]
         seconds = [row["images"] / row["images_per_s"] for row in chosen]
@@ -87,10 +87,9 @@ class Board:
         """Those that any of its runs asked for."""
         return {name: metric for block in self.blocks for name, metric in block.metrics.items()}
 
-    @property
-    def hardware(self) -> list[tuple[str, str, str]]:
-        timed = (e for line in self.lines for e in line.entries if not math.isnan(e.row["latency_ms"]))
-        return list(dict.fromkeys(entry.hardware for entry in timed))
+    def hardware(self, column: str) -> list[Hardware]:
+        timed = (entry for line in self.lines for entry in line.entries if not math.isnan(entry.row[column]))
+        return list(dict.fromkeys(entry.hardware(column) for entry in timed))
 
     def objections(self, entry: Entry) -> list[str]:
         return list(dict.fromkeys(reason for block in self.blocks for reason in entry.differences(block)))

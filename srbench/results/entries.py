@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,18 @@ from srbench.results.folder import Results, load
 
 AnyRun: TypeAlias = str | Path | Results
 Scores: TypeAlias = NDArray[np.float64]
+
+# The columns that include a zero-shot method's fit.
+FITTED = ("images_per_s", "mpix_per_s")
+
+
+class Hardware(NamedTuple):
+    """Speeds are comparable only where this agrees."""
+
+    device: str
+    mode: str
+    features: str
+    """Virtual machines give many processors one name."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +52,12 @@ class Entry:
         manifest = self.run.manifest
         return {name: manifest["metrics"][name] for name in manifest["settings"]["metrics"]}
 
-    @property
-    def hardware(self) -> tuple[str, str, str]:
-        """Speeds are comparable only where this agrees. Virtual machines give many processors one name."""
-        return self.row["device"], self.row["precision"], self.run.manifest["hardware"].get("features", "")
+    def hardware(self, column: str = "latency_ms") -> Hardware:
+        """Where a speed column was measured. A fit may have come from the cache, or from another worker."""
+        manifest, fitted = self.run.manifest, column in FITTED
+        device = (fitted and self.row["fit_device"]) or self.row["device"]
+        mode = self.row["precision"] + " compiled" * manifest["settings"].get("compile", False)
+        return Hardware(device, mode, manifest["hardware"].get("features", ""))
 
     def differences(self, other: "Entry") -> list[str]:
         """Why the two cannot be ranked together, each as a phrase about this one."""

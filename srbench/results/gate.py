@@ -176,9 +176,10 @@ def _speed(
         return Check(
             *subject, "skipped", f"the {'new run' if before else 'baseline'} has no calibrated timings"
         )
-    if old.hardware != new.hardware:
-        other = "another processor of that name" if old.hardware[:2] == new.hardware[:2] else new.hardware[0]
-        return Check(*subject, "skipped", f"the hardware differs ({old.hardware[0]}, then {other})")
+    if old.hardware() != new.hardware():
+        first, then = (f"{each.device}, {each.mode}" for each in (old.hardware(), new.hardware()))
+        then = "another processor of that name" if first == then else then
+        return Check(*subject, "skipped", f"the hardware differs ({first}; then {then})")
     relative = [forward - calibration for forward, calibration in (after, before)]
     slowdown = math.exp(np.median(relative[0]) - np.median(relative[1]))
     slower = slowdown > limits.slowdown and chance_of_being_larger(*relative) < SIGNIFICANCE

@@ -19,18 +19,18 @@ COLUMNS = {
         *("method", "dataset", "scale", "protocol", "degradation", "images", "status", "psnr", "ssim"),
         *("params", "macs", "latency_ms", "images_per_s", "mpix_per_s", "peak_memory_mb", "fit_s"),
         *("device", "origin", "training_data", "mse", "latency_iqr_ms", "batch", "batch_images_per_s"),
-        *("precision", "seeds", "fingerprint", "error", "tile"),
+        *("precision", "seeds", "fingerprint", "error", "tile", "fit_device"),
     ],
     "images": [*KEY, "psnr", "ssim", "mse"],
-    "timings": [*KEY, "kind", "batch", "seconds"],
+    "timings": [*KEY, "kind", "batch", "seconds", "device"],
     "curves": [*KEY, "step", "loss", "value"],
 }
 SCORED_TABLES = ("summary", "images")
 WHOLE_NUMBERS = {"scale", "images", "params", "macs", "batch", "seed", "seeds", "step", "tile"}
 # Runs from before these columns were added open with them empty.
-LATER_COLUMNS = {"tile"}
+LATER_COLUMNS = {"summary": {"tile", "fit_device"}, "timings": {"device"}}
 TEXT = {"method", "dataset", "image", "protocol", "degradation", "status", "device", "origin"} | {
-    *("training_data", "precision", "fingerprint", "error", "kind", "loss")
+    *("training_data", "precision", "fingerprint", "error", "kind", "loss", "fit_device")
 }
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 GUARD = "'"
@@ -71,7 +71,7 @@ def read_table(path: Path, columns: list[str]) -> pd.DataFrame:
     try:
         # As text first: an image may be called "NA" or "0801", and floats must keep their last digit.
         frame = pd.read_csv(path, usecols=columns.__contains__, dtype=str, keep_default_na=False)
-        frame = frame.assign(**dict.fromkeys(LATER_COLUMNS.difference(frame), ""))
+        frame = frame.assign(**dict.fromkeys(LATER_COLUMNS.get(path.stem, set()).difference(frame), ""))
         if lacking := [name for name in columns if name not in frame]:
             other_separator = len(lacking) > len(columns) // 2
             raise ValueError(

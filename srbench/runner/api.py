@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from srbench.errors import InputError, one_line
+from srbench.errors import one_line
 from srbench.files import user_path
 from srbench.registry import installed
 from srbench.runner.request import DEFAULT_OVERLAP, AnyDatasets, AnyMethod, Settings, resolve
@@ -33,9 +33,13 @@ def run(
     seeds: int = 1,
     speed: bool = True,
     device: str = "auto",
+    precision: str = "fp32",
+    compile: bool = False,
     save_images: bool = False,
     tile: int | None = None,
     tile_overlap: int = DEFAULT_OVERLAP,
+    cache: bool = True,
+    scheduler: str | None = None,
 ) -> Results:
     """Runs each method on each data set, writes a run folder and returns its content.
 
@@ -50,6 +54,8 @@ def run(
         protocol=protocol,
         metrics=tuple(split_names(metrics)),
         degradation=degradation,
+        precision=precision,
+        compile=compile,
         limit=limit,
         seeds=tuple(range(seed, seed + seeds)),
         speed=speed,
@@ -61,21 +67,10 @@ def run(
 
     # Only now, so that a typo is answered without waiting for torch and pandas.
     from srbench.results.folder import load
-    from srbench.results.writer import RunWriter
-    from srbench.runner.execute import execute
-    from srbench.runner.manifest import describe
-    from srbench.runner.plan import make_plan
+    from srbench.runner.session import carry_out
 
-    writer = RunWriter(None if out is None else user_path(out))
-    plan = make_plan(request, device)
-    try:
-        writer.begin(describe(plan, registry))
-    except OSError as error:
-        raise InputError(
-            f"Cannot write to {writer.folder} ({error.strerror}). Give --out another folder."
-        ) from error
-    writer.finish(execute(plan, writer))
-    results = load(writer.folder)
+    folder = None if out is None else user_path(out)
+    results = load(carry_out(request, registry, folder, split_names(device), scheduler, cache=cache))
     try:
         registry.manager.hook.srbench_run_finished(results=results)
     except Exception as error:

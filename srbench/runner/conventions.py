@@ -66,12 +66,12 @@ def explain(
         raise InputError("--claimed must be a PSNR in dB, or an SSIM from 0 to 1.")
     settings = Settings(scale=scale, seeds=(seed,), tile=tile)
     plan = make_plan(resolve([method], [dataset], settings, installed()), device)
-    (contender,), (image_set,) = plan.contenders, plan.image_sets
-    if contender.error:
-        raise InputError(f"{contender.spec.name} failed at {contender.error}")
+    (name,), (image_set,) = plan.methods, plan.image_sets
+    if name in plan.bench.load_errors:
+        raise InputError(f"{name} failed at {plan.bench.load_errors[name]}")
     conventions = _applicable(plan)
     measured = defaultdict(list)
-    with track(contender.spec.name) as show:
+    with track(name) as show:
         for done, image in enumerate(image_set.images):
             show(done / len(image_set.images), image.name)
             for convention, sr, hr in _outputs(plan, image, conventions):
@@ -86,17 +86,15 @@ def explain(
     ranked = scores.sort_values(
         "gap", key=lambda gap: gap.abs().round(digits), kind="stable", ignore_index=True
     )
-    return Explanation(
-        f"{contender.spec.name} on {image_set.name}, x{scale}; claimed {claimed:g}", ranked, metric
-    )
+    return Explanation(f"{name} on {image_set.name}, x{scale}; claimed {claimed:g}", ranked, metric)
 
 
 def _applicable(plan: Plan) -> list[Convention]:
-    (contender,), (image_set,), scale = plan.contenders, plan.image_sets, plan.settings.scale
+    (image_set,), scale = plan.image_sets, plan.settings.scale
     smallest = min(image_set.images, key=lambda image: min(image.size))
     widest = max(protocol.border(scale) for protocol in PROTOCOLS.values())
-    require_scorable(str(smallest.path), smallest.size, max(widest, WINDOW), plan.metrics)
-    if contender.saved or image_set.degradation == "supplied":
+    require_scorable(str(smallest.path), smallest.size, max(widest, WINDOW), plan.bench.request.metrics)
+    if plan.saved or image_set.degradation == "supplied":
         log.info("The input cannot be made again here, so mistakes in making LR are not tried.")
         return [convention for convention in CONVENTIONS if not convention.make_lr]
     return [convention for convention in CONVENTIONS if (convention.multiple or scale) % scale == 0]
@@ -105,11 +103,13 @@ def _applicable(plan: Plan) -> list[Convention]:
 def _outputs(
     plan: Plan, image: ImageFile, conventions: list[Convention]
 ) -> Iterator[tuple[Convention, Pixels, Pixels]]:
-    (contender,), (image_set,), settings = plan.contenders, plan.image_sets, plan.settings
+    (name,), (image_set,), settings = plan.methods, plan.image_sets, plan.settings
     lr, hr = image.read()
 
     def output(of: Pixels) -> Pixels:
-        return contender.output(image_set.name, image.name, of, settings.seeds[0]).pixels
+        if plan.saved:
+            return plan.saved[name][image_set.name][image.name].read()
+        return plan.bench.output(name, of, settings.seeds[0]).pixels
 
     usual = output(lr)
     for convention in conventions:

@@ -4,19 +4,21 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 
-from srbench.devices import isolated, place, synchronize
+from srbench.devices import device_name, isolated, place, synchronize
 from srbench.errors import InputError
 from srbench.hookspecs import Degrade, Model, Setup
 from srbench.images.pixels import Pixels
 from srbench.images.tensors import quantize, to_pixels, to_tensor
 from srbench.own import Conventions
 from srbench.runner.checks import Checked
-from srbench.runner.request import Settings
+from srbench.runner.request import PRECISIONS, Settings
 from srbench.specs import MethodSpec
 from srbench.toolkit.refine import BackProjected, Ensemble, Tiled
 
@@ -30,6 +32,10 @@ class Output:
     forward_s: float = 0.0
     curve: list[tuple[int, str, float]] = field(default_factory=list)
     """A fit's (step, loss term, value)."""
+    device: str = ""
+    """The hardware that the times are from."""
+    reusable: bool = True
+    reused: bool = False
 
 
 @dataclass
@@ -48,6 +54,17 @@ class CurveRecorder:
             self.points += [(step, name, torch.stack(values).mean()) for name, values in self.window.items()]
             self.window.clear()
         self.on_step(step)
+
+
+class AtPrecision(nn.Module):
+    def __init__(self, network: nn.Module, precision: str) -> None:
+        super().__init__()
+        self.network, self.dtype = network, getattr(torch, PRECISIONS[precision])
+
+    def forward(self, lr: Tensor) -> Tensor:
+        with torch.autocast(lr.device.type, self.dtype):
+            sr = self.network(lr)
+        return sr.float() if isinstance(sr, Tensor) and sr.is_floating_point() else sr
 
 
 @dataclass(frozen=True)
@@ -77,18 +94,29 @@ class Upscaler:
         network = Ensemble(network) if common.ensemble > 1 else network
         return BackProjected(network, common.backproject) if common.backproject else network
 
+    def in_mode(self, network: nn.Module) -> nn.Module:
+        """At the run's precision, and compiled if it asks for that. Both scoring and timing use this."""
+        if self.settings.compile:
+            network = cast(nn.Module, torch.compile(network))
+        return AtPrecision(network, self.settings.precision) if self.settings.precision != "fp32" else network
+
+    @cached_property
+    def network(self) -> nn.Module:
+        return self.in_mode(self.model.scored_network)
+
     def steps(self, height: int, width: int) -> int:
         return self.model.zero_shot.steps(height, width) if self.model.zero_shot else 0
 
     def __call__(self, lr: Pixels, seed: int, on_step: Callable[[int], None] = lambda step: None) -> Output:
         """HR is no argument here, which is why no method can see it."""
-        network, device = self.model.scored_network, self.device
+        network, device = self.network, self.device
         recorder = CurveRecorder(self.steps(*lr.shape[:2]), on_step)
         with isolated(device, seed):
             began = time.perf_counter()
             if self.model.zero_shot:
                 with torch.inference_mode(False), torch.enable_grad():  # whatever mode the caller is in
                     network = place(self.model.zero_shot.fit(to_tensor(lr, device), recorder), device).eval()
+                network = self.in_mode(network)
             synchronize(device)
             fitted = time.perf_counter()
             has_range_option = isinstance(self.spec.options, Conventions)
@@ -98,7 +126,7 @@ class Upscaler:
             synchronize(device)
             finished = time.perf_counter()
         curve = [(step, name, float(value)) for step, name, value in recorder.points]
-        return Output(to_pixels(quantize(sr)), fitted - began, finished - fitted, curve)
+        return Output(to_pixels(quantize(sr)), fitted - began, finished - fitted, curve, device_name(device))
 
 
 def load_upscaler(
@@ -112,5 +140,9 @@ def load_upscaler(
         raise InputError(f"{spec.method.name} cannot be told a degradation here. Leave out told=true.")
     if model.saved_outputs and spec.common.additions:
         raise InputError(f"{spec.method.name} runs no network, so it takes no ensemble and no backproject.")
+    if model.opaque and not model.saved_outputs and (settings.compile or settings.precision != "fp32"):
+        raise InputError(
+            f"--precision and --compile need an nn.Module, which {spec.name} is not. Run it apart."
+        )
     place(model.scored_network, device).eval()
     return Upscaler(model, spec, settings, device)

@@ -1,34 +1,24 @@
 """Describes a plan for run.json: all that a reader needs to judge whether two runs are comparable."""
 
-import platform
 from dataclasses import asdict
-from importlib.metadata import version
 from typing import Any
 
-import cv2
-import torch
-
 from srbench.datasets.imageset import ImageSet
-from srbench.devices import BACKEND_FLAGS, device_features, device_name
+from srbench.devices import BACKEND_FLAGS
 from srbench.registry import Registry
-from srbench.runner.plan import Contender, Plan
+from srbench.runner.bench import Description
+from srbench.runner.plan import Plan
 from srbench.runner.speed import input_size
+from srbench.specs import MethodSpec
 
-LIBRARIES = ("srbench-harness", "torch", "numpy", "pillow")
 
-
-def describe(plan: Plan, registry: Registry) -> dict[str, Any]:
-    height, width = input_size(plan.settings.scale)
-    versions = {"python": platform.python_version(), "opencv": cv2.__version__}
-    versions |= {name: version(name) for name in LIBRARIES}
-    if plan.device.type == "cuda":
-        versions |= {"cuda": str(torch.version.cuda), "cudnn": str(torch.backends.cudnn.version())}
+def describe(plan: Plan, where: Description, registry: Registry) -> dict[str, Any]:
+    """`where` is of the bench that does the work, which on a cluster is a worker's."""
+    request, (height, width) = plan.bench.request, input_size(plan.settings.scale)
     return {
         "settings": asdict(plan.settings),
-        "methods": {contender.spec.name: _method(contender, registry) for contender in plan.contenders},
-        "datasets": {
-            image_set.name: _dataset(image_set, plan.settings.protocol) for image_set in plan.image_sets
-        },
+        "methods": {spec.name: _method(spec, plan, where, registry) for spec in request.specs},
+        "datasets": {each.name: _dataset(each, plan.settings.protocol) for each in plan.image_sets},
         "metrics": {
             metric.name: {
                 "implementation": metric.implementation,
@@ -36,23 +26,17 @@ def describe(plan: Plan, registry: Registry) -> dict[str, Any]:
                 "decimals": metric.decimals,
                 "plugin": registry.providers.get(("metrics", metric.name)),
             }
-            for metric in plan.metrics
+            for metric in request.metrics
         },
         "speed_input": {"width": width, "height": height},
-        "hardware": {
-            "device": device_name(plan.device),
-            "features": device_features(plan.device),
-            "type": plan.device.type,
-            "system": f"{platform.system()} {platform.machine()}",
-        },
+        "hardware": where.hardware,
         "backend_flags": BACKEND_FLAGS,
-        "versions": versions,
+        "versions": where.versions,
     }
 
 
-def _method(contender: Contender, registry: Registry) -> dict[str, Any]:
-    spec, upscaler = contender.spec, contender.upscaler
-    registered = registry.methods.get(spec.method.name) is spec.method
+def _method(spec: MethodSpec, plan: Plan, where: Description, registry: Registry) -> dict[str, Any]:
+    registered = registry.module_of("methods", spec.method)
     entry = {
         "spec": spec.text,
         "options": asdict(spec.options),
@@ -60,20 +44,18 @@ def _method(contender: Contender, registry: Registry) -> dict[str, Any]:
         "paper": spec.method.paper,
         "published": [asdict(score) for score in spec.method.published],
     }
-    if upscaler is None:
+    if not (upscaler := plan.bench.upscalers.get(spec.name)):
         return entry
-    model = upscaler.model
-    if contender.saved:
+    if saved := plan.saved.get(spec.name):
         entry["outputs_sha256"] = {
-            dataset: {image: file.sha256 for image, file in files.items()}
-            for dataset, files in contender.saved.items()
+            dataset: {image: file.sha256 for image, file in files.items()} for dataset, files in saved.items()
         }
     return entry | {
         "origin": upscaler.origin,
-        "training_data": model.training_data,
-        "zero_shot": model.zero_shot is not None,
-        "weights_sha256": model.weights_sha256,
-        "card": dict(model.card),
+        "training_data": upscaler.model.training_data,
+        "zero_shot": plan.is_zero_shot(spec.name),
+        "weights_sha256": upscaler.model.weights_sha256,
+        "card": where.cards[spec.name],
     }
 
 

@@ -1,6 +1,7 @@
 """How much memory one forward pass needs."""
 
 import weakref
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -16,9 +17,15 @@ def peak_memory(network: nn.Module, lr: Tensor) -> int:
         before = torch.cuda.memory_allocated()
         network(lr)
         return sum(tensor.nbytes for tensor in resident) + torch.cuda.max_memory_allocated() - before
-    with _LiveTensors(resident) as tensors:
+    with _uncompiled(network), _LiveTensors(resident) as tensors:
         network(lr)
     return tensors.peak
+
+
+def _uncompiled(network: nn.Module) -> AbstractContextManager[Any]:
+    """Compiled kernels would pass the counter by. Importing the compiler is slow, so only they ask it."""
+    compiled = any(hasattr(module, "_orig_mod") for module in network.modules())
+    return torch.compiler.set_stance("force_eager") if compiled else nullcontext()
 
 
 class _LiveTensors(TorchDispatchMode):

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -22,6 +22,7 @@ from srbench.specs import MethodSpec, parse_spec, split_names
 AnyMethod: TypeAlias = str | Method | MethodSpec | Callable[[Any], Any]
 AnyDatasets: TypeAlias = str | Path | Iterable[str | Path]
 
+PRECISIONS = {"fp32": "float32", "bf16": "bfloat16", "fp16": "float16"}
 MAX_SEED = 2**32
 # More than any built-in network sees on one side of a pixel.
 DEFAULT_OVERLAP = 40
@@ -36,6 +37,7 @@ class Settings:
     metrics: tuple[str, ...] = ("psnr", "ssim")
     degradation: str = DEFAULT
     precision: str = "fp32"
+    compile: bool = False
     limit: int | None = None
     seeds: tuple[int, ...] = (0,)
     speed: bool = False
@@ -45,6 +47,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         look_up("protocol", self.protocol, PROTOCOLS)
+        look_up("precision", self.precision, PRECISIONS)
         if self.scale not in SCALES:
             raise InputError(f"x{self.scale} is not supported. Give --scale one of: 2, 3, 4, 8.")
         if self.limit is not None and self.limit < 1:
@@ -66,6 +69,8 @@ class Request:
     datasets: list[Dataset]
     metrics: list[Metric]
     chain: Chain
+    degradation: str
+    """As the user wrote it. The settings have its canonical name."""
 
 
 def resolve(
@@ -75,12 +80,14 @@ def resolve(
         [methods] if callable(methods) or isinstance(methods, Method | MethodSpec) else split_names(methods)
     )
     _require_distinct("metric", settings.metrics, "Drop one.")
+    chain = parse_chain(settings.degradation, registry.degradations)
     return Request(
-        settings,
+        replace(settings, degradation=chain.text),
         resolve_methods(listed, settings.scale, registry),
         resolve_datasets(datasets, registry),
         [registry.metric(name) for name in dict.fromkeys([*settings.metrics, "mse"])],
-        parse_chain(settings.degradation, registry.degradations),
+        chain,
+        settings.degradation,
     )
 
 

@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from srbench.devices import isolated, synchronize
+from srbench.devices import device_name, isolated, synchronize
 from srbench.results.tables import Row
 from srbench.runner.checks import check_output
 from srbench.runner.memory import peak_memory
@@ -36,6 +36,7 @@ class Speed:
     """Seconds for a fixed workload, after each call at batch 1. They show how busy the machine was."""
     output_pixels: int
     peak_memory_mb: float
+    device: str
 
     def images_per_s(self, batch: int) -> float:
         return batch / median(self.samples[batch])
@@ -80,7 +81,9 @@ def measure_speed(
             show(share)
 
         samples, peak = _sample_latency(network, lr, scale, after_sample)
-        speed = Speed({1: samples}, calibrations, lr[0, 0].numel() * scale**2, peak / 1e6)
+        speed = Speed(
+            {1: samples}, calibrations, lr[0, 0].numel() * scale**2, peak / 1e6, device_name(device)
+        )
         if device.type == "cuda":
             _grow_batch(speed, network, scale, device)
     return speed

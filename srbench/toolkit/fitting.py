@@ -1,6 +1,7 @@
 """What zero-shot methods share: training crops made from the input alone, and the loop that fits to them."""
 
-from collections.abc import Callable, Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
 from typing import Any
@@ -11,7 +12,7 @@ from torch import Tensor
 from torch.optim import Optimizer
 
 from srbench.hookspecs import ReportStep
-from srbench.images.resize import resize
+from srbench.images.resize import enlarge, resize
 from srbench.images.tensors import quantize
 from srbench.toolkit.crops import CropSampler, most_detailed
 from srbench.toolkit.soap import Soap
@@ -19,6 +20,7 @@ from srbench.toolkit.steps import GraphedStep, set_rate
 
 CANDIDATES = 3
 MASK_CELLS = 8
+MOST_STRETCH = 0.25
 # The LR area up to which a quick recipe takes its base number of steps.
 BASE_AREA = 128 * 128
 MAX_STEP_GROWTH = 4
@@ -30,6 +32,8 @@ class FitRecipe:
 
     rescales: tuple[float, float, int]
     """The smallest and largest factor by which the input becomes HR, and how many are used."""
+    warps: int = 0
+    """How many more sizes are used, each turned by any angle and a little stretched."""
     draw_by_area: bool
     crop: int
     batch: int
@@ -55,6 +59,7 @@ class OwnCrops:
             for image in images
             for factor in torch.linspace(*recipe.rescales).tolist()
         ]
+        rescaled += _warped(images[0], torch.linspace(*recipe.rescales[:2], recipe.warps).tolist())
         side = min(recipe.crop, *(min(image.shape[2:]) for image in rescaled))
         self.crops = CropSampler(rescaled, side - side % multiple, by_area=recipe.draw_by_area)
 
@@ -76,6 +81,18 @@ class OwnCrops:
         crops = most_detailed(self.crops.draw(CANDIDATES * batch), batch) / 255
         crops = crops[:, torch.rand(3, device=crops.device).argsort()]
         return torch.where(torch.rand_like(crops[:, :1, :1, :1]) < 0.5, crops, 1 - crops)
+
+
+def _warped(image: Tensor, factors: Sequence[float]) -> Iterator[Tensor]:
+    height, width = image.shape[2:]
+    fine = enlarge(image, 3, "lanczos") if factors else image  # so that sampling it blurs next to nothing
+    for factor in factors:
+        angle, stretch = (torch.rand(2) * torch.tensor([math.pi / 2, 2 * MOST_STRETCH])).tolist()
+        side, aspect = round(math.sqrt(height * width) * factor), math.exp(stretch - MOST_STRETCH)
+        turn = torch.tensor([[math.cos(angle), -math.sin(angle), 0], [math.sin(angle), math.cos(angle), 0]])
+        turn *= side / factor * torch.tensor([[aspect / width], [1 / aspect / height]])
+        grid = F.affine_grid(turn[None].to(image.device), [1, 3, side, side], align_corners=False)
+        yield quantize(F.grid_sample(fine, grid, "bicubic", "reflection", align_corners=False))
 
 
 def _blobs(like: Tensor) -> Tensor:

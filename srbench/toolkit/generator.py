@@ -9,8 +9,10 @@ from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
 from srbench.toolkit.layers import conv, conv_before_shuffle, favour_centre_, icnr_, shuffle_factors, zero_
+from srbench.toolkit.refine import Tiled
 
 WIDTH = 64
+TAIL_TILE, TAIL_REACH = 128, 3
 FOLDING = "batch norm merged into the convs; the last shuffle and 9x9 conv folded into one smaller conv"
 
 MakeConv = Callable[[int, int], nn.Module]
@@ -97,8 +99,14 @@ class Folded(nn.Module):
         x = self.generator.features(lr)
         for upsampler in early:
             x = upsampler(x)
-        x = last.activation(last.conv(x))  # a PReLU with one slope commutes with the shuffle
-        return _to_image(conv_before_shuffle(x, self.generator.tail, last.factor))
+
+        def finish(x: Tensor) -> Tensor:
+            x = last.activation(last.conv(x))  # a PReLU with one slope commutes with the shuffle
+            return _to_image(conv_before_shuffle(x, self.generator.tail, last.factor))
+
+        # On a CPU, fresh memory for 256 channels of a large image costs about as much as the arithmetic.
+        in_tiles = x.is_cpu and not x.requires_grad and not torch.compiler.is_compiling()
+        return Tiled(finish, last.factor, TAIL_TILE, TAIL_REACH)(x) if in_tiles else finish(x)
 
 
 def fold_for_inference(generator: Generator) -> Folded:

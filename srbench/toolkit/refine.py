@@ -48,13 +48,13 @@ class BackProjected(nn.Module):
 class Tiled(nn.Module):
     """Upscales `tile` LR pixels at a time, each with `overlap` pixels around it that are then dropped."""
 
-    def __init__(self, network: nn.Module, scale: int, tile: int, overlap: int) -> None:
+    def __init__(self, network: Callable[[Tensor], Tensor], scale: int, tile: int, overlap: int) -> None:
         super().__init__()
         self.network, self.scale, self.tile, self.overlap = network, scale, tile, overlap
 
     def forward(self, lr: Tensor) -> Tensor:
-        batch, channels, height, width = lr.shape
-        sr = lr.new_empty(batch, height * self.scale, width * self.scale, channels).permute(0, 3, 1, 2)
+        batch, _, height, width = lr.shape
+        sr = lr.new_empty(batch, height * self.scale, width * self.scale, 3).permute(0, 3, 1, 2)
         for rows, kept_rows, target_rows in self._spans(height):
             for columns, kept_columns, target_columns in self._spans(width):
                 window = lr[..., rows, columns].clone(memory_format=torch.channels_last)

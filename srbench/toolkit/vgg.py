@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Collection, Iterator
-from functools import cache
 from pathlib import Path
 
 import torch
@@ -67,7 +66,6 @@ def load_vgg(depth: int, device: torch.device, path: Path | None = None) -> Vgg:
     return vgg
 
 
-@cache
 def _fetch(depth: int) -> Path:
     repository = f"timm/vgg{depth}.tv_in1k"
     if isinstance(cached := try_to_load_from_cache(repository, HUB_FILE), str):

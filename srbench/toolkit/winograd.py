@@ -13,8 +13,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 TILE, WINDOW = 4, 6
-# With fewer channels, the transforms cost more than they save.
-MIN_CHANNELS = 64
+# With fewer channels, or fewer pixels in a batch, the transforms cost more than they save.
+MIN_CHANNELS, MIN_PIXELS = 64, 1024
 
 WINDOW_TRANSFORM = torch.tensor(
     [
@@ -40,7 +40,12 @@ class WinogradConv(nn.Conv2d):
         super().__init__(inputs, outputs, 3, padding=1, bias=bias)
 
     def forward(self, x: Tensor) -> Tensor:
-        if x.is_cpu and x.dtype == torch.float32 and x.requires_grad:
+        if (
+            x.requires_grad
+            and x.is_cpu
+            and x.dtype == torch.float32
+            and x.numel() >= MIN_PIXELS * self.in_channels
+        ):
             return winograd_conv(x, self.weight, self.bias)
         return super().forward(x)
 

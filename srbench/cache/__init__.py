@@ -1,0 +1,1 @@
+"""Keeps finished work: the store on disk, and keys that cover all that can change a result."""

@@ -1,0 +1,51 @@
+"""Keeps decoded images in a temporary file, since decoding is most of a fast method's run."""
+
+import shutil
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from srbench.images.pixels import Pixels
+
+# Enough for DIV2K's validation set. Images beyond it are decoded again.
+MOST_BYTES = 1_100_000_000
+SHARE_OF_FREE_SPACE = 0.25
+
+
+class Spool:
+    def __init__(self) -> None:
+        self.file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        weakref.finalize(self, self.file.close)
+        self.room = min(MOST_BYTES, SHARE_OF_FREE_SPACE * shutil.disk_usage(tempfile.gettempdir()).free)
+        self.end, self.lock = 0, threading.Lock()
+
+    def keep(self, *images: Pixels) -> Callable[[], list[Pixels]] | None:
+        """Returns what reads them back, unless there is no room."""
+        with self.lock:
+            start, size = self.end, sum(image.size for image in images)
+            if start + size > self.room:
+                return None
+            self.file.seek(start)
+            try:
+                written = sum(self.file.write(np.ascontiguousarray(image).data) for image in images)
+            except OSError:
+                written = 0
+            if written < size:
+                self.room = 0
+                return None
+            self.end += size
+        return partial(self._read, start, [image.shape for image in images])
+
+    def _read(self, start: int, shapes: list[tuple[int, ...]]) -> list[Pixels]:
+        with self.lock:
+            self.file.seek(start)
+            images = [
+                np.fromfile(self.file, np.uint8, int(np.prod(shape))).reshape(shape) for shape in shapes
+            ]
+        for image in images:
+            image.flags.writeable = False  # every method and metric gets these same pixels
+        return images
