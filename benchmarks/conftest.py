@@ -1,4 +1,6 @@
+import os
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,3 +26,10 @@ def basicsr(monkeypatch):
     # BasicSR 1.4.2 imports a module that torchvision has dropped.
     monkeypatch.setitem(sys.modules, "torchvision.transforms.functional_tensor", functional)
     return pytest.importorskip("basicsr", reason="run `tox -e benchmarks`, which installs BasicSR")
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("SRBENCH_FIXTURES"):
+        pytest.skip("needs the reference images: set SRBENCH_FIXTURES")
+    return Path(os.environ["SRBENCH_FIXTURES"], "data").resolve()

@@ -17,6 +17,7 @@ CPU = torch.device("cpu")
 def test_dscsrgan(benchmark, hr, path):
     model, lr = load_model(Options(), srbench.Setup(4, CPU)), to_tensor(make_lr(hr, 4), CPU)
     tuned = place(model.scored_network, CPU)
+    network, given = (tuned, lr) if path == "srbench" else (model.network, lr.contiguous())
     with torch.inference_mode():
-        sr = benchmark(tuned, lr) if path == "srbench" else benchmark(model.network, lr.contiguous())
-        torch.testing.assert_close(sr, tuned(lr), atol=1e-4, rtol=0)
+        sr = benchmark.pedantic(network, (given,), rounds=15 if len(hr) < 1000 else 3)
+        torch.testing.assert_close(sr, tuned(lr), atol=1e-5, rtol=0)

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+import torch
+import torchmetrics.functional.image as image_metrics
 from skimage.color import rgb2ycbcr
 from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
@@ -27,9 +29,19 @@ def with_basicsr(sr, hr):
     return [f(sr[..., ::-1], hr[..., ::-1], 4, test_y_channel=True) for f in (calculate_psnr, calculate_ssim)]
 
 
-@pytest.mark.parametrize("tool", [with_srbench, with_scikit_image, with_basicsr])
+def with_torchmetrics(sr, hr):
+    """Its SSIM pads the edge, so it agrees only roughly."""
+    x, y = (torch.tensor(rgb2ycbcr(image[4:-4, 4:-4])[None, None, ..., 0]).float() for image in (sr, hr))
+    return [
+        float(f(x, y, data_range=255.0))
+        for f in (image_metrics.peak_signal_noise_ratio, image_metrics.structural_similarity_index_measure)
+    ]
+
+
+@pytest.mark.parametrize("tool", [with_srbench, with_scikit_image, with_basicsr, with_torchmetrics])
 def test_scoring(benchmark, request, hr, tool):
     if tool is with_basicsr:
         request.getfixturevalue("basicsr")
     sr = np.clip(hr + np.random.default_rng(0).normal(0, 10, hr.shape), 0, 255).astype(np.uint8)
-    assert benchmark(tool, sr, hr) == pytest.approx(with_scikit_image(sr, hr), abs=1e-4)
+    slack = {with_srbench: 1e-6, with_torchmetrics: 0.02}.get(tool, 1e-4)
+    assert benchmark(tool, sr, hr) == pytest.approx(with_scikit_image(sr, hr), abs=slack)

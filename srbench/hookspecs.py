@@ -210,6 +210,8 @@ class Metric:
     decimals: int = 4
     min_size: int = 1
     """The shortest side that can be scored, after the protocol's border is taken off."""
+    reusable: bool = True
+    """False where something decides the score that is not in the plugin's code or its files."""
     thread_safe: bool = False
     """Whether it can run beside a network: it uses no torch and no shared random state."""
 

@@ -82,19 +82,24 @@ def edit_manifest(folder, change):
     Path(folder, "run.json").write_text(json.dumps(manifest), "utf-8")
 
 
-def add_timings(folder, forward, calibration, device="A processor"):
+def add_timings(folder, forward, calibration, device="A processor", one_thread=((), ())):
     """Gives every method of a run these samples, so that no test depends on a clock."""
     results = srbench.load(folder)
     timings = [
         {"method": name, "kind": kind, "batch": 1 if kind == "forward" else None, "seconds": float(seconds)}
         for name in results.manifest["methods"]
-        for kind, samples in (("forward", forward), ("calibration", calibration))
+        for kind, samples in zip(
+            ("forward", "calibration", "one-thread", "one-thread calibration"),
+            (forward, calibration, *one_thread),
+            strict=True,
+        )
         for seconds in samples
     ]
     write_table(Path(folder, "timings.csv"), COLUMNS["timings"], timings)
     speed = {
         "latency_ms": 1000 * np.median(forward),
         "images_per_s": 1 / np.median(forward),
+        "mpix_per_s": 0.92 / np.median(forward),
         "device": device,
     }
     results.summary.assign(**speed).to_csv(Path(folder, "summary.csv"), index=False)

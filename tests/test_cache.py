@@ -1,4 +1,5 @@
 import errno
+import functools
 import os
 import subprocess
 import sys
@@ -251,3 +252,21 @@ def test_kills_at_random_moments_and_two_runs_at_once_change_no_score(tmp_path):
     calm = srbench.load("calm").images
     for name in ["first", "second", "third", *(f"killed-{index}" for index in range(kills))]:
         assert srbench.load(name).images.equals(calm)
+
+
+def test_what_a_plugin_reads_only_while_it_works_is_never_reused(photos, monkeypatch):
+    from srbench.metrics import fidelity
+    from srbench_bicubic.networks import Interpolation
+
+    Path("late.txt").write_text("1")
+    once, forward = functools.cache(lambda who: Path("late.txt").read_text()), Interpolation.forward
+    monkeypatch.setattr("srbench.runner.bench._late_readers", set())
+    monkeypatch.setattr(Interpolation, "forward", lambda self, lr: once("method") and forward(self, lr))
+    monkeypatch.setattr(fidelity, "ssim", lambda pair: float(once("metric")))
+    for _ in range(2):
+        quick("bicubic", photos)
+    assert {kind: count for kind, (count, _) in Store().usage().items()} == {
+        "outputs": 0,
+        "scores": 4,
+        "fits": 0,
+    }

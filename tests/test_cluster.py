@@ -6,6 +6,7 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 
@@ -46,6 +47,19 @@ def test_a_cluster_gives_the_local_run_s_scores_and_its_own_hardware(client, pho
     assert remote.images[["method", "image", "seed"]].equals(local.images[["method", "image", "seed"]])
     assert remote.images["psnr"].tolist() == pytest.approx(local.images["psnr"].tolist(), abs=1e-3)
 
+    np.save("k.npy", np.ones((4, 4)))
+    saved = srbench.run(
+        "ibp", "photos", degradation="kernel:path=k.npy", save_images=True, speed=False, out="saved"
+    )
+    again = srbench.run(
+        "outputs:path=saved/images:same_lr=true:label=ibp",
+        "photos",
+        degradation="kernel:path=k.npy",
+        cache=False,
+        scheduler=client.scheduler.address,
+    )
+    assert again.images.equals(saved.images)
+
     monkeypatch.setattr("srbench.runner.speed.device_name", lambda device: "The login node")
     timed = srbench.run("bicubic", "photos", scheduler=client.scheduler.address)
     assert (
@@ -61,7 +75,7 @@ def test_a_worker_with_other_weights_or_no_file_is_refused(client, photos, cli, 
     assert_refused(cli(*words), "The worker", "no weights file")
     content = shipped.read_bytes()
     (workers_folder / "w.safetensors").write_bytes(content[:-4] + bytes(4))
-    assert_refused(cli(*words), "other weights for espcn")
+    assert_refused(cli(*words), "other weights or files for espcn")
     with pytest.raises(srbench.InputError, match="only in this process"):
         srbench.run(sharp, photos, scheduler=client.scheduler.address)
 

@@ -162,5 +162,39 @@ def test_speed_is_not_checked_on_other_hardware(base, photos, cli):
 def test_a_real_run_has_a_calibration_for_each_sample(photos):
     results = srbench.run("bicubic", photos)
     counts = results.timings["kind"].value_counts()
-    assert counts["forward"] == counts["calibration"] >= 7
+    assert counts["forward"] == counts["calibration"] >= 5
+    assert counts["one-thread"] == counts["one-thread calibration"] == 9
     assert srbench.compare(results, results).checks[-1].status == "passed"
+
+
+@pytest.mark.parametrize(
+    ("threads", "one", "calibration", "expected"),
+    [(9, 1, 0.05, []), (9, 2, 0.05, ["speed"]), (2, 1, 0.01, ["speed"])],
+    ids=["threads were held up", "slower on a busy machine", "lost its parallelism"],
+)
+def test_many_threads_count_only_on_a_machine_that_is_not_busy(
+    base, photos, threads, one, calibration, expected
+):
+    scatter, alone = np.linspace(0.95, 1.05, 9), np.full(9, 0.02)
+    add_timings("base", 0.1 * scatter, np.full(9, 0.01), one_thread=(scatter, alone))
+    run_into("new", ours(), photos)
+    add_timings(
+        "new",
+        10 * calibration * threads * scatter,
+        np.full(9, calibration),
+        one_thread=(one * scatter, alone),
+    )
+    assert failures() == expected
+
+
+def test_one_seed_in_the_baseline_gives_an_erratic_version_no_margin(base, photos):
+    run_into("new", ours(lambda lr: sharp(lr) + 0.1 * torch.rand((), device=lr.device) ** 4), photos, seeds=3)
+    assert "psnr" in failures()
+
+
+def test_a_baseline_with_no_scores_or_with_rounded_timings_is_refused(base, photos, cli):
+    run_into("broken", ours(lambda lr: 1 / 0), photos)
+    assert_refused(cli("compare", "broken", "base"), "Every row of the baseline")
+    timings = Path(add_timings("base", [0.1234, 0.1345], [1, 1]), "timings.csv")
+    timings.write_text(timings.read_text().replace("0.1234", "0.12"))
+    assert_refused(cli("compare", "base", "base"), "timings.csv", "rounded")

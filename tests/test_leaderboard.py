@@ -276,3 +276,9 @@ def test_reading_runs_imports_no_torch_and_a_format_1_run_serves(words):
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0
     assert "torch" not in re.findall(r"\| +(\S+)$", done.stderr, re.M)
+
+
+def test_a_speed_that_differs_between_merged_runs_is_noted(photos):
+    for name, seconds in (("a", 0.1), ("b", 0.2)):
+        add_timings(run_into(name, "bicubic", photos).folder, [seconds] * 2, [1, 1])
+    assert "took 100 ms in a, 200 ms in b" in srbench.leaderboard(["a", "b"])

@@ -236,3 +236,42 @@ def test_outputs_under_another_degradation_need_the_user_s_word(photos, cli):
     spec = f"outputs:path={first.folder}/images"
     assert_refused(cli(*run_words(spec, photos), "--degradation", "noise"), "same_lr=true")
     assert quick(f"{spec}:same_lr=true", photos, degradation="noise")["psnr"][0] == first.summary["psnr"][0]
+
+
+def test_outputs_of_another_scale_or_another_set_are_refused(photos, tmp_path, cli):
+    cup = read_image(photos / "cup.png")
+    (photos / "cat.png").unlink()
+    for name, pixels, cause in (
+        ("x2/cup.png", cup, "named for x2"),
+        ("marked/cup_ours_x2.png", cup, "named for x2"),
+        ("other/cup.png", photo("chelsea", 96, 96), "No image in other shows"),
+    ):
+        save(tmp_path / name, pixels)
+        assert_refused(cli(*run_words(f"outputs:path={Path(name).parent}", photos)), cause)
+    save(tmp_path / "marked/cup_ours_x4.png", cup)
+    assert quick("outputs:path=marked", photos)["psnr"][0] == np.inf
+
+
+def test_two_rows_never_share_a_network_or_a_package(tmp_path, photos, monkeypatch):
+    for mode in ("nearest", "bilinear"):
+        (tmp_path / mode / "scripts").mkdir(parents=True)
+        (tmp_path / mode / "blocks.py").write_text(f"MODE = {mode!r}")
+        (tmp_path / mode / "scripts/m.py").write_text(
+            f"import sys\nsys.path.insert(0, {str(tmp_path / mode)!r}){MODEL}"
+        )
+    Path("zoo.py").write_text(
+        "from torch import nn\nnet = nn.Sequential(nn.Upsample(scale_factor=4), nn.Conv2d(3, 3, 1))"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    for name, gain in (("a", 1), ("b", 0.97)):
+        torch.save(
+            {"1.weight": gain * torch.eye(3).view(3, 3, 1, 1), "1.bias": torch.zeros(3)}, f"{name}.pth"
+        )
+    factories = [
+        "nearest/scripts/m.py@build",
+        "bilinear/scripts/m.py@build",
+        "zoo@net:weights=a.pth",
+        "zoo@net:weights=b.pth",
+    ]
+    nearest, bilinear, a, b = quick([f"python:factory={each}" for each in factories], photos)["psnr"]
+    assert bilinear > nearest == a > b

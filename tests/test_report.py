@@ -111,7 +111,7 @@ def test_the_first_crop_is_where_the_methods_differ_even_in_a_flat_corner(tmp_pa
     assert re.search(r'<button aria-pressed="false">(\w+)<', page)[1] == "13"
     left, top = map(int, re.search(r"x (\d+), y (\d+)", page).groups())
     assert (left <= 10, top <= 250 < top + 96) == (True, True)
-    assert len(read_visuals(Path("run"))["set"].crops) <= 12
+    assert len(read_visuals(Path("run"), srbench.load("run").manifest)["set"].crops) <= 12
 
 
 def test_a_crop_holds_the_output_s_own_pixels(photos):
@@ -119,7 +119,7 @@ def test_a_crop_holds_the_output_s_own_pixels(photos):
     names = {
         each["hr_sha256"]: name for name, each in results.manifest["datasets"]["photos"]["images"].items()
     }
-    for crop in read_visuals(results.folder)["photos"].crops:
+    for crop in read_visuals(results.folder, results.manifest)["photos"].crops:
         window = crop.window
         whole = np.asarray(Image.open(f"run/images/ibp/photos/{names[window.hr_sha256]}.png"))
         assert np.array_equal(
@@ -146,3 +146,12 @@ def test_the_pareto_front_is_the_points_that_none_beats(seed):
     points = [tuple(point) for point in np.random.default_rng(seed).integers(8, size=(15, 2)).tolist()]
     unbeaten = {p for p in points if not any(q != p and q[0] <= p[0] and q[1] >= p[1] for q in points)}
     assert set(pareto_front(points, (-1, 1))) == unbeaten
+
+
+def test_another_run_s_visuals_are_not_shown_and_their_lack_is_named(photos):
+    runs = [
+        run_into(name, f"{name}:label={label}", photos)
+        for name, label in (("ibp", "a"), ("nearest", "a"), ("bicubic", "b"))
+    ]
+    shutil.copytree("nearest/visuals", "ibp/visuals", dirs_exist_ok=True)
+    assert "No crops were kept for a." in srbench.write_report([runs[0], runs[2]]).read_text("utf-8")

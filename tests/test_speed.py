@@ -32,7 +32,7 @@ def test_a_slow_first_call_is_ignored_and_queued_work_is_timed_whole(clock):
         return repeat_pixels(lr)
 
     columns = speed.measure_speed(Function(network), 4, CPU).columns()
-    assert set(shapes) == {(1, 3, 180, 320)}
+    assert set(shapes) == {(1, 3, 180, 320), (1, 3, 64, 96)}
     assert (columns["latency_ms"], columns["latency_iqr_ms"], columns["images_per_s"]) == (250, 0, 4)
     assert columns["mpix_per_s"] == pytest.approx(4 * 1280 * 720 / 1e6)
 

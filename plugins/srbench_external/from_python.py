@@ -11,7 +11,7 @@ from types import ModuleType
 from torch import nn
 
 from srbench import InputError, Model, Setup
-from srbench.toolkit import adapt, load_strictly, read_tensors, sha256, state_hash
+from srbench.toolkit import adapt, copy_module, is_installed, load_strictly, read_tensors, sha256, state_hash
 from srbench_external.options import PythonOptions
 
 # Not "__main__", so that a script's own training code stays at rest.
@@ -48,7 +48,7 @@ def _build(factory: object, scale: int, subject: str) -> nn.Module:
         network = factory(**{"scale": scale} if "scale" in inspect.signature(factory).parameters else {})
     if not isinstance(network, nn.Module):
         raise InputError(f"{subject} gives a {type(network).__name__}. Make it return an nn.Module.")
-    return network
+    return copy_module(network)  # an imported object may be another row's too
 
 
 @contextmanager
@@ -68,21 +68,22 @@ def _run_file(path: Path) -> Iterator[ModuleType]:
     folder, known, writes_none = path.resolve().parent, set(sys.modules), sys.dont_write_bytecode
     module = sys.modules[MODULE_NAME] = ModuleType(MODULE_NAME)
     module.__file__ = str(path.resolve())
+    search_path = list(sys.path)
     sys.path.insert(0, str(folder))
     sys.dont_write_bytecode = True  # bytecode misses an edit of the same length within a second
     try:
         exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
         yield module
     finally:
-        sys.path.remove(str(folder))
+        sys.path[:] = search_path
         sys.dont_write_bytecode = writes_none
+        new = sys.modules.keys() - known
         # Two models may each have a `blocks.py`. The second must not be built from the first one's.
-        for name in [name for name in sys.modules.keys() - known if _lives_in(name, folder)]:
+        for name in [name for name in new if name.partition(".")[0] in new and _is_loose(sys.modules[name])]:
             del sys.modules[name]
 
 
-def _lives_in(name: str, folder: Path) -> bool:
-    top = name.partition(".")[0]
-    facts = vars(sys.modules[top]) if top in sys.modules else {}
-    places = [facts.get("__file__") or "", *(facts.get("__path__") or ())]
-    return any(Path(place) in (folder / top, folder / f"{top}.py") for place in places)
+def _is_loose(module: object) -> bool:
+    facts = getattr(module, "__dict__", {})
+    places = [facts["__file__"]] if facts.get("__file__") else list(facts.get("__path__") or ())
+    return any(Path(place).is_absolute() and not is_installed(Path(place)) for place in places)

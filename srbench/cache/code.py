@@ -46,18 +46,19 @@ def code_behind(plugins: Iterable[str], modules: Iterable[str] = ()) -> Code:
         seen.add(name)
         if name == "__main__":
             doubts.append("it uses code from the main script")
-        elif name not in own and (owners := _installed_as(name)):
-            releases.update(owners)
-        else:
-            for label, path in _files_of(name):
+            continue
+        releases.update(owners := _installed_as(name) if name != HARNESS else [])
+        if name in own or not owners:
+            for label, path in _files_of(name, with_data=name in own):
                 sources[label] = sha256(path)
                 files.add(path)
                 queue += _imports(path) if path.suffix == ".py" and name != HARNESS else []
+    releases.discard(HARNESS_RELEASE)
     records = {name: _record(name) for name in _with_requirements(releases)}
     doubts += [
         f"{name} is an editable install" for name in records if _is_editable(name) and name not in seen
     ]
-    stale = any(path.stat().st_mtime_ns > STARTED_NS for path in files)
+    stale = any(path.stat().st_mtime_ns > STARTED_NS for path in files if path.suffix in CODE_SUFFIXES)
     doubts += ["its code changed after srbench started"] * stale
     return Code(
         digest(sources), digest([sys.version, records]), next(iter(doubts), None), stale, frozenset(files)
@@ -84,10 +85,13 @@ def _places(name: str) -> list[Path]:
     return list(map(Path, places))
 
 
-def _files_of(name: str) -> Iterator[tuple[str, Path]]:
+def _files_of(name: str, *, with_data: bool) -> Iterator[tuple[str, Path]]:
     for place in _places(name):
-        paths = [place] if place.is_file() else place.rglob("*")
-        yield from ((p.relative_to(place.parent).as_posix(), p) for p in paths if p.suffix in CODE_SUFFIXES)
+        for path in [place] if place.is_file() else place.rglob("*"):
+            label = path.relative_to(place.parent).as_posix()
+            wanted = with_data or path.suffix in CODE_SUFFIXES
+            if wanted and not re.search(r"/(\.|__pycache__)", label) and path.is_file():
+                yield label, path
 
 
 def _imports(path: Path) -> Iterator[str]:

@@ -17,9 +17,8 @@ from srbench.toolkit.checkpoints import tensors_hash
 class Identity:
     code: str
     weights: str
-    """A worker must agree with the run on this and on `code`."""
-    surroundings: str
-    """Libraries, and the other files that were read."""
+    """And all else that was read. A worker must agree with the run on this and on `code`."""
+    libraries: str
     doubt: str | None
     """Why it may miss a change. Nothing is then reused."""
     stale: bool
@@ -49,9 +48,10 @@ def identify(
                 *map(state_hash, networks),
                 *(tensors_hash(tensors) for each in reads for tensors in each.tensors),
                 *(sha256(file) for file in named if file.is_file()),
+                *sorted(sha256(path) for path in read if path not in loose),
             ]
         ),
-        surroundings=digest([code.libraries, sorted(sha256(path) for path in read if path not in loose)]),
+        libraries=code.libraries,
         doubt=next(iter(doubts), code.doubt),
         stale=code.stale,
     )

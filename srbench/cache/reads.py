@@ -15,7 +15,7 @@ from srbench.cache.code import is_installed
 
 # safetensors opens files outside Python, so the toolkit reports what it has read.
 TENSORS_EVENT = "srbench.read_tensors"
-SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/")
+SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/", "/usr/lib/")
 
 
 @dataclass

@@ -16,7 +16,7 @@ reported_option = click.option(
 @click.argument("runs", nargs=-1, required=True, metavar="RUN...")
 @click.option("--format", "given_format", type=click.Choice(["table", "csv", "json", "md", "latex"]))
 @output_option
-@click.option("--columns", metavar="A,B", help="Metrics and columns of summary.csv, such as psnr,params.")
+@click.option("--columns", metavar="A,B", help="Metrics, sizes and speeds, such as psnr,params.")
 @click.option(
     "--sort", metavar="COLUMN", help="Best first; psnr@set14 takes one data set.  [default: the first metric]"
 )

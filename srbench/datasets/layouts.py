@@ -13,20 +13,20 @@ from srbench.hookspecs import ImageFiles
 
 log = logging.getLogger(__name__)
 
-HR_MARK = re.compile(r"(?<=.)(_SRF_\d)?[_-](HR|GT)$|^(HR|GT)[_-](?=.)", re.IGNORECASE)
+HR_MARK = re.compile(r"(?<=.)(_SRF_\d)?[_-](HR|GT)([_-]x\d)?$|^(HR|GT)[_-](?=.)", re.IGNORECASE)
 LR_MARK = re.compile(
-    r"(?<=.)((_SRF_\d|[_-]?x\d)?[_-](LR|LQ)|([_-]LR(BI)?)?[_-]?x[2348])$|^(LR|LQ)[_-](?=.)", re.IGNORECASE
+    r"(?<=.)((_SRF_\d|[_-]?x\d)?[_-](LR|LQ)\d?|([_-]LR(BI)?)?[_-]?x[2348])$|^(LR|LQ)[_-](?=.)", re.IGNORECASE
 )
 HR_FOLDER = re.compile(r"(.*[_-])?(HR|GT)|original|GTmod\d+", re.IGNORECASE)
 LR_FOLDER = re.compile(r"(.*[_-])?(LR|LQ)([_-].*|bic.*|x\d)?|\dx_downsampled", re.IGNORECASE)
-SCALE_MARK = re.compile(r"(?:x|SRF_)([2348])(?![0-9a-z])|(?<!\d)([2348])x(?![0-9a-z])", re.IGNORECASE)
+SCALE_MARK = re.compile(r"(?:x|SRF_|LR)([2348])(?![0-9a-z])|(?<!\d)([2348])x(?![0-9a-z])", re.IGNORECASE)
 
 
 def find_images(folder: Path, scale: int) -> dict[str, ImageFiles]:
     """Each image's name, with its HR file or its (HR, LR) files."""
     images, subfolders = contents(folder)
     marked = [subfolder for subfolder in subfolders if HR_FOLDER.fullmatch(subfolder.name)]
-    if images and marked:
+    if images and [each for each in marked if each.name.lower() != "original"]:
         raise InputError(f"{folder} has images of its own and in {marked[0].name}. Keep one set in a folder.")
     lr_folders = [subfolder for subfolder in subfolders if LR_FOLDER.fullmatch(subfolder.name)]
     if images:
@@ -50,6 +50,7 @@ def find_images(folder: Path, scale: int) -> dict[str, ImageFiles]:
 def _hr_folder(folder: Path, marked: list[Path], *, with_lr: bool) -> Path:
     """BasicSR keeps two. Its LR pairs with GTmod12, and its `original` has the standard crop."""
     fitting = [each for each in marked if each.name.lower().startswith("gtmod") == with_lr] or marked
+    fitting = [each for each in fitting if each.name.lower() != "original"] or fitting
     if len(fitting) > 1:
         raise _several(folder, fitting)
     return fitting[0]
@@ -58,9 +59,9 @@ def _hr_folder(folder: Path, marked: list[Path], *, with_lr: bool) -> Path:
 def _only_subfolder(folder: Path, subfolders: list[Path], scale: int) -> Path:
     if not subfolders:
         raise InputError(f"{folder} holds no images. Give a folder of HR images.")
-    if all(_scale_in(subfolder.name) for subfolder in subfolders):
-        for wanted in (scale, min(scale, 4)):  # SelfExSR has one for each scale, and x4's crop serves x8
-            subfolders = [each for each in subfolders if _scale_in(each.name) == wanted] or subfolders
+    if all(scale_in(subfolder.name) for subfolder in subfolders):
+        for wanted in (scale, 4):  # SelfExSR has one for each scale, and x4's serves any other
+            subfolders = [each for each in subfolders if scale_in(each.name) == wanted] or subfolders
     if len(subfolders) > 1:
         raise _several(folder, subfolders)
     if LR_FOLDER.fullmatch(subfolders[0].name):
@@ -81,7 +82,7 @@ def _lr_images(folder: Path, lr_folders: list[Path], scale: int) -> list[Path]:
         below: images
         for lr_folder in lr_folders
         for below in folders_below(lr_folder)
-        if _scale_in(below.relative_to(folder).as_posix()) in (scale, None) and (images := contents(below)[0])
+        if scale_in(below.relative_to(folder).as_posix()) in (scale, None) and (images := contents(below)[0])
     }
     if len(found) > 1:
         names = some([below.relative_to(folder).as_posix() for below in found])
@@ -98,6 +99,8 @@ def _paired(folder: Path, images: list[Path], lr_images: list[Path], scale: int)
             lr[_name(image, HR_MARK)].append(image)
         elif _is_for(image, scale):
             lr[_name(image, LR_MARK)].append(image)
+    if twins and not lr:
+        log.info("%s has LR for another scale only, such as %s. It is left out.", folder, min(twins).name)
     faults = {
         "files that share a name": [
             " and ".join(path.name for path in paths) for paths in (*hr.values(), *lr.values()) if paths[1:]
@@ -113,7 +116,11 @@ def _paired(folder: Path, images: list[Path], lr_images: list[Path], scale: int)
 def _lr_twins(images: list[Path]) -> set[Path]:
     """`ax4.png` is LR only beside an `a.png`. `a_LR.png` is LR wherever any image has such a twin."""
     names = {_name(image, HR_MARK) for image in images}
-    twins = {image for image in images if LR_MARK.search(image.stem) and _name(image, LR_MARK) in names}
+    twins = {
+        image
+        for image in images
+        if LR_MARK.search(image.stem) and not HR_MARK.search(image.stem) and _name(image, LR_MARK) in names
+    }
     return twins and twins | set(filter(_says_lr, images))
 
 
@@ -135,9 +142,9 @@ def _says_lr(image: Path) -> bool:
 
 def _is_for(lr_image: Path, scale: int) -> bool:
     mark = LR_MARK.search(lr_image.stem)
-    return not mark or _scale_in(mark[0]) in (scale, None)
+    return not mark or scale_in(mark[0]) in (scale, None)
 
 
-def _scale_in(text: str) -> int | None:
+def scale_in(text: str) -> int | None:
     mark = SCALE_MARK.search(text)
     return int(mark[1] or mark[2]) if mark else None

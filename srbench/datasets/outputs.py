@@ -10,8 +10,10 @@ from pathlib import Path
 
 from srbench.datasets.folders import contents, folders_below
 from srbench.datasets.imageset import READING_THREADS, ImageFile, ImageSet
+from srbench.datasets.layouts import scale_in
 from srbench.datasets.sources import OTHER_NAMES
 from srbench.datasets.standard import COMPLETE_SETS, standard_images
+from srbench.datasets.supplied import is_same_picture
 from srbench.degradations.chain import DEFAULT
 from srbench.errors import InputError, some
 from srbench.hookspecs import SavedOutputs
@@ -42,7 +44,7 @@ def find_outputs(saved: SavedOutputs, image_set: ImageSet) -> dict[str, OutputFi
             f"{image_set.degradation}. Make them from what `srbench fetch --lr` writes, and add same_lr=true."
         )
     folder = _folder_for(saved.folder, image_set)
-    files = _by_image(contents(folder)[0], image_set.images)
+    files = _for_scale(_by_image(contents(folder)[0], image_set.images), folder, image_set)
     faults = {
         "no output for": [image.name for image in image_set.images if image.name not in files],
         "several outputs for": [
@@ -55,7 +57,28 @@ def find_outputs(saved: SavedOutputs, image_set: ImageSet) -> dict[str, OutputFi
         raise InputError(f"{folder} has {', and '.join(said)}. {image_set.name} needs one for each image.")
     with ThreadPoolExecutor(READING_THREADS) as pool:
         checked = pool.map(lambda image: _checked(files[image.name][0], image), image_set.images)
-        return {image.name: output for image, output in zip(image_set.images, checked, strict=True)}
+        outputs = {image.name: output for image, output in zip(image_set.images, checked, strict=True)}
+    # One such image is a damaged output, and is scored. All of them are another set's.
+    if not any(is_same_picture(outputs[image.name].read(), image.read()[1]) for image in image_set.images):
+        raise InputError(
+            f"No image in {folder} shows {image_set.name}'s picture of that name. Check the path."
+        )
+    return outputs
+
+
+def _for_scale(files: dict[str, list[Path]], folder: Path, image_set: ImageSet) -> dict[str, list[Path]]:
+    """Outputs have one size at every scale, so only their names can tell."""
+    scale, kept = image_set.images[0].degrader.scale, {}
+    for name, paths in files.items():
+        marks = [
+            scale_in(path.stem.replace(name, "", 1)) or scale_in(folder.absolute().name) for path in paths
+        ]
+        kept[name] = [path for path, mark in zip(paths, marks, strict=True) if mark in (None, scale)]
+        if not kept[name]:
+            raise InputError(
+                f"{paths[0]} is named for x{marks[0]}, and the run is x{scale}. Check --scale, or rename it."
+            )
+    return kept
 
 
 def _folder_for(root: Path, image_set: ImageSet) -> Path:

@@ -24,10 +24,14 @@ def distance_from_bicubic(lr: Pixels, hr: Pixels, scale: int, complaint: str) ->
             f"{complaint}: it is {lr.shape[1]}x{lr.shape[0]}, and x{scale} needs "
             f"{ours.shape[1]}x{ours.shape[0]}. Check --scale, or give the HR images alone."
         )
-    size = [max(1, min(THUMBNAIL_SIDE, side // THUMBNAIL_BLOCK)) for side in lr.shape[:2]]
-    a, b = (cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in (lr, ours))
-    x, y = ((image - image.mean((0, 1))).ravel() for image in (a, b))
-    correlated = x @ y > SAME_PICTURE_CORRELATION * np.linalg.norm(x) * np.linalg.norm(y)
-    if cv2.PSNR(a, b) < SAME_PICTURE_DB and not correlated:
+    if not is_same_picture(lr, ours):
         raise InputError(f"{complaint}: it shows another picture, or is turned. Check the files' names.")
     return math.inf if np.array_equal(lr, ours) else cv2.PSNR(lr, ours)
+
+
+def is_same_picture(first: Pixels, second: Pixels) -> bool:
+    size = [max(1, min(THUMBNAIL_SIDE, side // THUMBNAIL_BLOCK)) for side in first.shape[:2]]
+    a, b = (cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in (first, second))
+    x, y = ((image - image.mean((0, 1))).ravel() for image in (a, b))
+    correlated = x @ y > SAME_PICTURE_CORRELATION * np.linalg.norm(x) * np.linalg.norm(y)
+    return bool(correlated or cv2.PSNR(a, b) >= SAME_PICTURE_DB)

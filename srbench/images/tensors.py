@@ -5,6 +5,8 @@ from torch import Tensor
 
 from srbench.images.pixels import Pixels
 
+STRIP_VALUES = 400_000
+
 
 def to_levels(pixels: Pixels, device: torch.device | None = None) -> Tensor:
     """A uint8 batch of one, in channels-last layout."""
@@ -23,7 +25,16 @@ def round_levels(values: Tensor) -> Tensor:
 
 def quantize(images: Tensor) -> Tensor:
     """Floats in [0, 1] as uint8."""
-    return round_levels(images.float() * 255).to(torch.uint8)
+    if not images.is_cpu or images.numel() <= STRIP_VALUES:
+        return round_levels(images.float() * 255).to(torch.uint8)
+    # In strips that stay in the processor's cache: fresh memory for a large image costs more than the sums.
+    levels, rows = (
+        torch.empty_like(images, dtype=torch.uint8),
+        max(1, STRIP_VALUES * images.shape[-2] // images.numel()),
+    )
+    for target, strip in zip(levels.split(rows, -2), images.split(rows, -2), strict=True):
+        target.copy_(round_levels(strip.float() * 255))
+    return levels
 
 
 def in_another_range(images: Tensor) -> bool:

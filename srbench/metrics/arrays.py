@@ -85,4 +85,4 @@ def _quantized(array: Any, role: str) -> Pixels:
     outside = low < -HR_SLACK or high > 1 + HR_SLACK
     if outside and (role == "hr" or in_another_range(values.permute(2, 0, 1))):
         raise InputError(f"{role} runs from {low:.3g} to {high:.3g}. Give floats in [0, 1], or uint8.")
-    return quantize(values).numpy()
+    return quantize(values.flatten(1)).view(values.shape).numpy()

@@ -45,6 +45,7 @@ def pyiqa_metric(name: str) -> Metric:
         name=f"pyiqa:{name}",
         summary=f"pyiqa's {name}",
         load=load,
+        reusable=False,
         higher_is_better=not config.get("lower_better", False),
         implementation=f"pyiqa {version('pyiqa')}, its defaults, inside the protocol's border",
     )

@@ -9,11 +9,12 @@ from typing import Any
 from srbench.report.tables import NOTHING, Cell, Column, Mark, Table, abbreviated, three_digits
 from srbench.report.view import SIZES, SPEEDS, TEXTS, View, published
 from srbench.results.boards import Board, Line
-from srbench.results.entries import FITTED
+from srbench.results.entries import FITTED, Hardware
 from srbench.results.statistics import CONFIDENCE, seed_spread
 
 FIT_MARK = "*"
 LONGEST_DATA_NAME = 16
+NOTABLE_RATIO = 1.25
 EMPTY = Cell(NOTHING)
 
 Filled = tuple[Column, list[Cell]]
@@ -83,7 +84,7 @@ class ScoreTable:
         if not any(values):
             return
         self._note(
-            "Reported figures are other people's, from their own weights and protocols, and are not ranked."
+            "Reported figures are from others' weights and protocols (mostly luma), and are not ranked."
         )
         sources = {line.name: p["source"] for line in self.lines for e in line.entries if (p := published(e))}
         for source in dict.fromkeys(sources.values()):
@@ -98,7 +99,10 @@ class ScoreTable:
         hardware, size = self.board.hardware(name), self._speed_input()
         for index, each in enumerate(hardware, start=1):
             tag = f" ({index})" * (len(hardware) > 1)
-            self._note(f"{SPEEDS[name]}{tag}: {size} input, batch 1, {each.mode}, on {each.device}.")
+            given = "" if name == "fit_s" else f"{size} input, {'' if 'batch' in name else 'batch 1, '}"
+            alike = any(other[:2] == each[:2] for other in hardware[: index - 1])
+            device = each.device + "; maybe another processor of that name" * alike
+            self._note(f"{SPEEDS[name]}{tag}: {given}{each.mode}, on {device}.")
             cells = []
             for line in self.lines:
                 value = line.speed(each, name)
@@ -107,10 +111,18 @@ class ScoreTable:
                     self._note(
                         f"{FIT_MARK} Includes fitting each image, and is timed on the data sets' own images."
                     )
+                self._note_other_timings(line, each)
                 cells.append(
                     EMPTY if math.isnan(value) else Cell(three_digits(value) + FIT_MARK * fitted, value=value)
                 )
             yield Column(SPEEDS[name] + tag, lower_first=not name.endswith("_per_s")), cells
+
+    def _note_other_timings(self, line: Line, hardware: Hardware) -> None:
+        latencies = {e.run_name: e.row["latency_ms"] for e in line.entries if e.hardware() == hardware}
+        timed = {run: ms for run, ms in latencies.items() if not math.isnan(ms)}
+        if timed and max(timed.values()) > NOTABLE_RATIO * min(timed.values()):
+            each = ", ".join(f"{three_digits(ms)} ms in {run}" for run, ms in timed.items())
+            self._note(f"A pass of {line.name} took {each}. The first is shown.")
 
     def _fact(self, name: str) -> Filled:
         values = [line.fact(name) for line in self.lines]

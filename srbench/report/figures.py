@@ -81,7 +81,7 @@ def label_points(figure: Figure, axes: Axes, points: Sequence[tuple[str, float, 
     renderer = FigureCanvasAgg(figure).get_renderer()
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
-    frame = axes.get_window_extent().padded(6)
+    frame = axes.get_window_extent().padded(1)
     taken = [mpl.transforms.Bbox([axes.transData.transform((x, y))] * 2).padded(4) for _, x, y, _ in points]
     for name, x, y, colour in points:
         text = axes.annotate(

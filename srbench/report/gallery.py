@@ -51,6 +51,8 @@ class Scene:
 @dataclass(frozen=True)
 class Gallery:
     scenes: list[Scene] = field(default_factory=list)
+    lacking: list[str] = field(default_factory=list)
+    """The methods that have a score but are not in the scenes."""
     frequencies: list[float] = field(default_factory=list)
     hr_spectrum: list[float] = field(default_factory=list)
     spectra: dict[str, list[float]] = field(default_factory=dict)
@@ -81,15 +83,21 @@ def gather(lines: list[Line], fingerprint: str, kept: Mapping[str, Mapping[str, 
             for crop in (crop for crop in visuals.crops if method in crop.outputs):
                 empty = Scene(names[crop.window.hr_sha256], Crop(crop.window, crop.hr, crop.lr, {}), channel)
                 scenes.setdefault(crop.window, empty).crop.outputs[line.name] = crop.outputs[method]
-    most = max((len(scene.crop.outputs) for scene in scenes.values()), default=1)
+    fullest = max((set(scene.crop.outputs) for scene in scenes.values()), key=len, default={""})
     shown: list[Scene] = []
     for scene in sorted(scenes.values(), key=lambda scene: -scene.disagreement):
-        if len(scene.crop.outputs) == most and not any(
+        if scene.crop.outputs.keys() == fullest and not any(
             _overlap(scene.crop.window, s.crop.window) for s in shown
         ):
             shown.append(scene)
-    shown = shown[: min(MOST_SCENES, max(2, MOST_TILES // most))]
-    return Gallery(shown, last.frequencies, last.hr_spectrum, spectra) if last else Gallery(shown)
+    shown = shown[: min(MOST_SCENES, max(2, MOST_TILES // len(fullest)))]
+    scored = (line.name for line in lines if (found := line.on(fingerprint)) and found.scores)
+    lacking = [name for name in scored if shown and name not in shown[0].crop.outputs]
+    return (
+        Gallery(shown, lacking, last.frequencies, last.hr_spectrum, spectra)
+        if last
+        else Gallery(shown, lacking)
+    )
 
 
 def error_colours() -> Pixels:

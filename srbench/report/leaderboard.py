@@ -25,6 +25,7 @@ ALWAYS = (
     "degradation",
     "status",
     "device",
+    "precision",
     "origin",
     "fingerprint",
 )

@@ -19,6 +19,7 @@ from srbench.report.board_tables import board_tables
 from srbench.report.figures import as_svg, styled
 from srbench.report.gallery import FULL_ERROR, Gallery, crop_grid, error_colours, gather
 from srbench.report.plots import Plot, Plotter
+from srbench.report.tables import printable
 from srbench.report.view import View
 from srbench.results.boards import Board, merge
 from srbench.results.entries import AnyRun, open_runs
@@ -72,14 +73,16 @@ def write_report(
         if figures is not None:
             for name, figure in _figures(sections, boards):
                 with atomic(user_path(figures) / safe_name(f"{name}.{figure_format}")) as draft:
-                    figure.savefig(draft, format=figure_format, dpi=PRINT_DPI)
+                    figure.savefig(
+                        draft, format=figure_format, dpi=PRINT_DPI, bbox_inches="tight", pad_inches=0.03
+                    )
     with atomic(path) as draft:
         draft.write_text(page, "utf-8")
     return path
 
 
 def _sections(boards: list[Board], runs: dict[str, Results], view: View) -> Iterator[Section]:
-    kept = {name: read_visuals(run.folder) for name, run in runs.items()}
+    kept = {name: read_visuals(run.folder, run.manifest) for name, run in runs.items()}
     for board in boards:
         lines = view.lines(board)
         counts = {block.row["fingerprint"]: block.row["images"] for block in board.blocks}
@@ -92,9 +95,14 @@ def _sections(boards: list[Board], runs: dict[str, Results], view: View) -> Iter
 def _figures(sections: list[Section], boards: list[Board]) -> Iterator[tuple[str, Figure]]:
     for section in sections:
         prefix = f"table{boards.index(section.board) + 1}-" * (len(boards) > 1) + section.name
-        yield from ((f"{prefix}-{plot.name}", plot.figure) for plot in section.plots)
+        figures = {plot.name: (plot.figure, plot.footer) for plot in section.plots}
         if scenes := section.gallery.scenes[:SCENES_IN_A_GRID]:
-            yield f"{prefix}-crops", crop_grid(scenes)
+            figures["crops"] = crop_grid(scenes), "; each crop's own PSNR"
+        for name, (figure, footer) in figures.items():
+            # On its own, a figure must still say what it shows.
+            context = printable(f"{section.name}, {section.board.title}{footer}")
+            figure.text(0.5, 0, context, ha="center", va="top", fontsize=6)
+            yield f"{prefix}-{name}", figure
 
 
 def _environment() -> Environment:

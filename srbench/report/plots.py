@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -29,6 +29,7 @@ class Plot:
     title: str
     caption: str
     figure: Figure
+    footer: str = ""
 
 
 @dataclass(frozen=True)
@@ -60,12 +61,17 @@ class Plotter:
 
     def _throughput(self, hardware: Hardware, suffix: str) -> Iterator[Plot]:
         caption = f"On {hardware.device}. The line is the Pareto front. Zero-shot methods include their fit."
-        yield from self._trade_off(
+        # In megapixels, because a fit is timed on images of other sizes than a forward pass is.
+        plots = self._trade_off(
             (f"throughput{suffix}", "Quality against throughput", caption),
-            ("Images per second", lambda line: line.speed(hardware, "images_per_s", self.fingerprint)),
+            (
+                "Output megapixels per second",
+                lambda line: line.speed(hardware, "mpix_per_s", self.fingerprint),
+            ),
             higher_is_better=True,
             scale="log",
         )
+        yield from (replace(plot, footer=f"; {hardware.device}, with any fit") for plot in plots)
 
     def _perception(self) -> Iterator[Plot]:
         caption = "Further left looks more like HR, and higher is nearer to it, pixel by pixel."

@@ -8,7 +8,7 @@ from srbench.errors import look_up, some
 from srbench.report.console import tables_text
 from srbench.report.markup import markdown, markdown_text
 from srbench.report.records import as_json
-from srbench.report.tables import NOTHING, Cell, Column, Table, printable
+from srbench.report.tables import NOTHING, Cell, Column, Table, printable, three_digits
 from srbench.results.gate import Check, Comparison
 
 FORMATS = ("table", "md", "json", "junit")
@@ -65,7 +65,7 @@ def _overview(comparison: Comparison) -> Table:
         for name, digits in metrics.items():
             cells += _new_and_change(checks.get(name), digits)
         latency = checks["speed"].new if "speed" in checks else None
-        cells.append(Cell(NOTHING) if latency is None else Cell(f"{latency:.4g}", value=latency))
+        cells.append(Cell(NOTHING) if latency is None else Cell(three_digits(latency), value=latency))
         failed = any(check.status == "failed" for check in checks.values())
         rows.append([*cells, Cell("failed", "failed") if failed else Cell("new" if "row" in own else "ok")])
     settings, names = (
@@ -89,10 +89,18 @@ def _new_and_change(check: Check | None, digits: int) -> list[Cell]:
 def _skipped(comparison: Comparison) -> list[str]:
     methods = defaultdict(list)
     for check in comparison.checks:
-        if check.status == "skipped" and not check.dataset:
+        if check.status == "skipped":
             methods[check.name, check.detail].append(check.method)
-    verbs = {"speed": "Speed was", "parameters": "Parameters were"}
-    return [f"{verbs[name]} not checked for {some(who, 4)}: {why}." for (name, why), who in methods.items()]
+    subjects = {
+        "speed": "Speed was",
+        "parameters": "Parameters were",
+        "fit time": "Fit time was",
+        "row": "Quality was",
+    }
+    return [
+        f"{subjects[name]} not checked for {some(list(dict.fromkeys(who)), 4)}: {why}."
+        for (name, why), who in methods.items()
+    ]
 
 
 def _junit(comparison: Comparison) -> str:

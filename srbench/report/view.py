@@ -1,12 +1,13 @@
 """What a leaderboard shows, and in which order."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from srbench.errors import InputError, look_up
+from srbench.errors import InputError, look_up, some
 from srbench.results.boards import Board, Line
 from srbench.results.entries import Entry
 from srbench.results.statistics import Difference, paired_difference
@@ -17,6 +18,8 @@ SPEEDS = {
     "mpix_per_s": "Mpx/s",
     "latency_ms": "Latency ms",
     "batch_images_per_s": "Batched images/s",
+    "batch": "Batch",
+    "fit_s": "Fit s",
     "peak_memory_mb": "Memory MB",
 }
 TEXTS = {"origin": "Origin", "training_data": "Training data"}
@@ -48,8 +51,16 @@ class View:
                 raise InputError(
                     "These speeds are from different hardware, so they cannot be sorted together."
                 )
+        for column in {*(self.columns or ()), self.sort or ""} & SPEEDS.keys():
+            if not any(board.hardware(column) for board in boards):
+                raise InputError(f"No run measured {column}. Leave it out, or run without --no-speed.")
         if self.against:
-            look_up("method", self.against, {line.name: None for board in boards for line in board.lines})
+            names = {line.name: line.entries[0].row["method"] for board in boards for line in board.lines}
+            if self.against not in names and (versions := [k for k in names if names[k] == self.against]):
+                raise InputError(
+                    f"The runs differ in {self.against}. Give --against one of: {some(versions)}."
+                )
+            look_up("method", self.against, names)
 
     def metrics(self, board: Board) -> dict[str, dict[str, Any]]:
         known = all_metrics(board)
@@ -73,7 +84,15 @@ class View:
             return sorted(board.lines, key=lambda line: _last_if_empty(line.fact(column)))
         if column in SPEEDS:
             sign, hardware = -1 if column.endswith("_per_s") else 1, next(iter(board.hardware(column)), None)
-            return sorted(board.lines, key=lambda line: _last_if_empty(sign * line.speed(hardware, column)))
+            # A fit is timed on other images, so its images per second rank only against other fits'.
+            apart = column == "images_per_s"
+            return sorted(
+                board.lines,
+                key=lambda line: (
+                    apart and line.zero_shot,
+                    _last_if_empty(sign * line.speed(hardware, column)),
+                ),
+            )
         sign = -1 if all_metrics(board).get(column, {}).get("higher_is_better") else 1
         have = {
             fingerprint: sum(not math.isnan(line.score(fingerprint, column)) for line in board.lines)
@@ -103,6 +122,8 @@ def all_metrics(board: Board) -> dict[str, dict[str, Any]]:
 def published(entry: Entry) -> dict[str, Any]:
     """What the method's paper reports for this data set and scale, if anything."""
     row, name = entry.row, (entry.dataset.get("standard") or entry.row["dataset"]).lower()
+    if re.search(r":(ensemble|backproject)=", entry.method["spec"]):
+        return {}
     wanted = name, row["scale"], row["degradation"]
     return next((p for p in entry.method["published"] if (p["dataset"], p["scale"], "bicubic") == wanted), {})
 

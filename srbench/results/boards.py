@@ -32,21 +32,21 @@ class Line:
     def fact(self, column: str) -> Any:
         """A column that is the same for all data sets. None where it is empty."""
         values = (entry.row[column] for entry in self.entries)
-        return next((value for value in values if value not in (None, "") and value == value), None)
+        return next((value for value in values if _is_set(value)), None)
 
     def speed(self, hardware: Hardware | None, column: str, fingerprint: str | None = None) -> float:
         """A zero-shot method's throughput differs between data sets, and is taken over all their images."""
         rows = {
             entry.row["fingerprint"]: entry.row
             for entry in reversed(self.entries)
-            if entry.hardware(column) == hardware and not math.isnan(entry.row[column])
+            if entry.hardware(column) == hardware and _is_set(entry.row[column])
         }
         if not rows or not self.zero_shot or column not in FITTED:
             return next((row[column] for row in reversed(rows.values())), math.nan)
         chosen = [row for key, row in rows.items() if fingerprint in (None, key)]
-        seconds = [row["images"] / row["images_per_s"] for row in chosen]
-        return sum(row[column] * s for row, s in zip(chosen, seconds, strict=True)) / (
-            sum(seconds) or math.nan
+        weights = [row["images"] / (row["images_per_s"] if column != "fit_s" else 1) for row in chosen]
+        return sum(row[column] * w for row, w in zip(chosen, weights, strict=True)) / (
+            sum(weights) or math.nan
         )
 
     @property
@@ -59,6 +59,8 @@ class Line:
             return False
         same_set = (each for each in self.entries if each.row["fingerprint"] == entry.row["fingerprint"])
         same_method = all(entry.method.get(key) == first.method.get(key) for key in IDENTITY)
+        sizes = [(entry.row[key], first.row[key]) for key in ("params", "macs")]
+        same_method &= all(a == b for a, b in sizes if None not in (a, b))
         return same_method and all(_same_scores(each, entry) for each in same_set)
 
 
@@ -88,7 +90,7 @@ class Board:
         return {name: metric for block in self.blocks for name, metric in block.metrics.items()}
 
     def hardware(self, column: str) -> list[Hardware]:
-        timed = (entry for line in self.lines for entry in line.entries if not math.isnan(entry.row[column]))
+        timed = (entry for line in self.lines for entry in line.entries if _is_set(entry.row[column]))
         return list(dict.fromkeys(entry.hardware(column) for entry in timed))
 
     def objections(self, entry: Entry) -> list[str]:
@@ -118,6 +120,10 @@ def merge(runs: Mapping[str, Results]) -> list[Board]:
     for board in boards:
         _tell_apart(board.lines)
     return boards
+
+
+def _is_set(value: object) -> bool:
+    return value not in (None, "") and value == value
 
 
 def _same_scores(a: Entry, b: Entry) -> bool:

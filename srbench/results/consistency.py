@@ -53,3 +53,15 @@ def require_consistent(folder: Path, manifest: dict[str, Any], tables: dict[str,
                     f"{metric} of {subject} is not the mean in images.csv; a spreadsheet may have rounded one"
                 )
                 raise damaged("summary", cause)
+    timings = tables["timings"]
+    medians = (
+        timings[(timings["kind"] == "forward") & (timings["batch"] == 1)]
+        .groupby("method")["seconds"]
+        .median()
+    )
+    timed = summary.dropna(subset="latency_ms")
+    agree = np.allclose(1000 * timed["method"].map(medians).astype(float), timed["latency_ms"], 1e-4)
+    if not agree or not (timings["seconds"] > 0).all():
+        raise damaged(
+            "timings", "it does not give summary.csv's latencies; a spreadsheet may have rounded one"
+        )

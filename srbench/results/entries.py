@@ -15,7 +15,7 @@ AnyRun: TypeAlias = str | Path | Results
 Scores: TypeAlias = NDArray[np.float64]
 
 # The columns that include a zero-shot method's fit.
-FITTED = ("images_per_s", "mpix_per_s")
+FITTED = ("images_per_s", "mpix_per_s", "fit_s")
 
 
 class Hardware(NamedTuple):
@@ -57,6 +57,8 @@ class Entry:
         manifest, fitted = self.run.manifest, column in FITTED
         device = (fitted and self.row["fit_device"]) or self.row["device"]
         mode = self.row["precision"] + " compiled" * manifest["settings"].get("compile", False)
+        if self.row["tile"]:
+            mode += f", tiles of {self.row['tile']}+{manifest['settings']['tile_overlap']} px"
         return Hardware(device, mode, manifest["hardware"].get("features", ""))
 
     def differences(self, other: "Entry") -> list[str]:

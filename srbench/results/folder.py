@@ -14,6 +14,7 @@ from srbench.results.tables import COLUMNS, columns_of, read_table
 
 FORMAT = 1
 MANIFEST = "run.json"
+PARTS = {"settings", "methods", "datasets", "metrics", "speed_input", "hardware", "versions", "rows"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,6 +53,8 @@ def load(folder: str | Path) -> Results:
         raise InputError(f"{folder} has format {stored_format}, from a newer srbench. Upgrade to open it.")
     if not manifest.get("finished"):
         raise InputError(f"The run in {folder} did not finish. Repeat its command with --out {folder}.")
+    if lacking := PARTS - manifest.keys():
+        raise InputError(f"{folder / MANIFEST} is damaged: it has no {min(lacking)}. Restore it.")
     try:
         tables = {
             name: read_table(folder / f"{name}.csv", columns_of(name, manifest["metrics"]))

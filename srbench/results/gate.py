@@ -7,15 +7,16 @@ from typing import Any, Literal
 
 import numpy as np
 
-from srbench.errors import InputError, look_up, some
+from srbench.errors import InputError, some
+from srbench.registry import PYIQA, installed
 from srbench.results.entries import AnyRun, Entry, Scores, entries_of, open_runs
 from srbench.results.folder import Results
-from srbench.results.statistics import chance_of_being_larger, change, image_spreads
-from srbench.results.thresholds import TOLERANCES, Thresholds, read_thresholds
+from srbench.results.slowdown import Samples, samples_of, slowdown
+from srbench.results.statistics import change, image_spreads
+from srbench.results.thresholds import Thresholds, read_thresholds
 
 # How many standard errors of the seeds' spread are added to a tolerance.
 SEED_ERRORS = 3
-SIGNIFICANCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,11 @@ def compare(base: AnyRun, new: AnyRun, **thresholds: Any) -> Comparison:
     """Raises InputError for runs that cannot be compared. The keywords are those of `[tool.srbench]`."""
     limits = read_thresholds(thresholds)
     (old_run,), (new_run,) = open_runs(base).values(), open_runs(new).values()
-    for metric in {*limits.tolerance, *limits.image_tolerance} - TOLERANCES.keys():
-        look_up("metric", metric, TOLERANCES | old_run.manifest["metrics"])
+    for metric in limits.named_metrics - old_run.manifest["metrics"].keys():
+        if not metric.startswith(PYIQA):
+            installed().metric(metric)  # refuses a typo, which would otherwise loosen or tighten nothing
+    if len(old_run.failed) == len(old_run.summary):
+        raise InputError(f"Every row of the baseline {old_run.folder} failed. Make a new one.")
     before, after = entries_of(old_run, "base"), entries_of(new_run, "new")
     names = _dataset_names(before, after)
     partners = {
@@ -68,12 +72,16 @@ def compare(base: AnyRun, new: AnyRun, **thresholds: Any) -> Comparison:
         else:
             checks.append(_row_check(*key, entry))
     checks += [_row_check(*key, entry) for key, entry in partners.items()]
-    old_timings, new_timings = _timings(old_run), _timings(new_run)
+    old_timings, new_timings = samples_of(old_run), samples_of(new_run)
     for method, (old, entry) in first_pairs.items():
         checks += [
             _parameters(old, entry, limits),
             _speed(old, entry, old_timings.get(method), new_timings.get(method), limits),
         ]
+        if entry.method["zero_shot"] and limits.speed:
+            checks.append(
+                Check(method, "", "fit time", "skipped", "only a forward pass can be timed against load")
+            )
     return Comparison(old_run, new_run, checks)
 
 
@@ -106,7 +114,10 @@ def _row_check(method: str, dataset: str, new: Entry | None) -> Check:
 
 def _quality(old: Entry, new: Entry, limits: Thresholds) -> Iterator[Check]:
     subject = old.row["method"], old.row["dataset"]
-    for name, metric in old.metrics.items():
+    stored = old.run.manifest["metrics"]
+    for name, metric in (
+        old.metrics | {name: stored[name] for name in limits.named_metrics & stored.keys()}
+    ).items():
         if name not in new.scores:
             yield Check(*subject, name, "failed", f"the new run did not measure {name}")
             continue
@@ -132,8 +143,8 @@ def _quality(old: Entry, new: Entry, limits: Thresholds) -> Iterator[Check]:
 
 
 def _seed_margins(before: Scores, after: Scores) -> Scores:
-    """From the baseline's spread where it has one: an erratic new version must not excuse itself."""
-    spreads = image_spreads(before if before.shape[1] > 1 else after)
+    """From the baseline's spread alone: an erratic new version must not excuse itself."""
+    spreads = image_spreads(before)
     # A few seeds often understate one image's spread, so none counts as less than the typical one.
     spreads = np.maximum(spreads, np.sqrt(np.mean(spreads**2)))
     return SEED_ERRORS * spreads * math.sqrt(1 / before.shape[1] + 1 / after.shape[1])
@@ -151,23 +162,8 @@ def _parameters(old: Entry, new: Entry, limits: Thresholds) -> Check:
     return Check(*subject, _status(now <= was * (1 + limits.param_growth)), f"{was:,} to {now:,}", was, now)
 
 
-def _timings(run: Results) -> dict[Any, tuple[Scores, Scores]]:
-    """Each method's forward samples, and the calibration that followed each, as logarithms."""
-    rows = run.timings[run.timings["batch"].fillna(1) == 1]
-    seconds, places = np.log(rows["seconds"].to_numpy()), rows.groupby(["method", "kind"]).indices
-    return {
-        method: (seconds[places[method, "forward"]], seconds[places[method, "calibration"]])
-        for method in run.manifest["methods"]
-        if (method, "calibration") in places
-    }
-
-
 def _speed(
-    old: Entry,
-    new: Entry,
-    before: tuple[Scores, Scores] | None,
-    after: tuple[Scores, Scores] | None,
-    limits: Thresholds,
+    old: Entry, new: Entry, before: Samples | None, after: Samples | None, limits: Thresholds
 ) -> Check:
     subject, was, now = (old.row["method"], "", "speed"), old.row["latency_ms"], new.row["latency_ms"]
     if not limits.speed:
@@ -180,12 +176,14 @@ def _speed(
         first, then = (f"{each.device}, {each.mode}" for each in (old.hardware(), new.hardware()))
         then = "another processor of that name" if first == then else then
         return Check(*subject, "skipped", f"the hardware differs ({first}; then {then})")
-    relative = [forward - calibration for forward, calibration in (after, before)]
-    slowdown = math.exp(np.median(relative[0]) - np.median(relative[1]))
-    slower = slowdown > limits.slowdown and chance_of_being_larger(*relative) < SIGNIFICANCE
-    detail = f"{was:.4g} to {now:.4g} ms; {slowdown:.2f} times as long under equal load"
-    detail += f" (limit {limits.slowdown:g})"
-    return Check(*subject, _status(not slower), detail, was, now)
+    found = slowdown(before, after)
+    detail = f"{found.factor:.2f} times as long under equal load (limit {limits.slowdown:g}); "
+    detail += f"measured {was:,.1f} ms, then {now:,.1f}"
+    if found.factor > limits.slowdown and not found.significant:
+        return Check(
+            *subject, "skipped", f"it may be slower, but the timings scatter too much: {detail}", was, now
+        )
+    return Check(*subject, _status(found.factor <= limits.slowdown), detail, was, now)
 
 
 def _status(holds: object) -> Literal["passed", "failed"]:

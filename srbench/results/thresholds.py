@@ -23,6 +23,10 @@ class Thresholds:
     param_growth: float = 0.0
     speed: bool = True
 
+    @property
+    def named_metrics(self) -> set[str]:
+        return {*self.tolerance, *self.image_tolerance}
+
     def for_mean(self, metric: str, baseline: float) -> float:
         relative = RELATIVE_TOLERANCE * abs(baseline) if math.isfinite(baseline) else 0
         return self.tolerance.get(metric, TOLERANCES.get(metric, relative))

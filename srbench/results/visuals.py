@@ -1,5 +1,7 @@
 """The crops and spectra that a run keeps for its report, and their place in the run folder."""
 
+import hashlib
+import json
 import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -44,7 +46,7 @@ class Visuals:
     spectra: dict[str, list[float]]
 
 
-def write_visuals(run_folder: Path, all_visuals: list[Visuals]) -> None:
+def write_visuals(run_folder: Path, manifest: dict[str, Any], all_visuals: list[Visuals]) -> None:
     folder = run_folder / FOLDER
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
@@ -57,21 +59,30 @@ def write_visuals(run_folder: Path, all_visuals: list[Visuals]) -> None:
             write_png(folder / file, np.vstack([crop.hr, crop.lr, *crop.outputs.values()]))
             crops.append({"file": file, "window": asdict(crop.window), "methods": list(crop.outputs)})
         index.append({**vars(visuals), "crops": crops})
-    write_json(folder / INDEX, {"datasets": index})
+    write_json(folder / INDEX, {"run": _stamp(manifest), "datasets": index})
 
 
-def read_visuals(run_folder: Path) -> dict[str, Visuals]:
-    """By data set. Empty where the run was kept without them."""
+def read_visuals(run_folder: Path, manifest: dict[str, Any]) -> dict[str, Visuals]:
+    """By data set. Empty where the run was kept without them, or they are another run's."""
     folder = run_folder / FOLDER
     if not (folder / INDEX).exists():
         return {}
     try:
+        index = read_json(folder / INDEX)
         return {
             entry["dataset"]: Visuals(**entry | {"crops": [_read_crop(folder, **c) for c in entry["crops"]]})
-            for entry in read_json(folder / INDEX)["datasets"]
+            for entry in index["datasets"]
+            if index["run"] == _stamp(manifest)
         }
     except (InputError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{folder} is damaged ({error}). Delete it to report without crops.") from error
+
+
+def _stamp(manifest: dict[str, Any]) -> str:
+    """Git replaces a committed run's files, and leaves the visuals that it ignores as they were."""
+    return hashlib.sha256(
+        json.dumps([manifest[key] for key in ("started", "methods", "datasets")]).encode()
+    ).hexdigest()
 
 
 def _read_crop(folder: Path, file: str, window: dict[str, Any], methods: list[str]) -> Crop:

@@ -61,7 +61,7 @@ class RunWriter:
         tables = vars(rows)
         for name, table in tables.items():
             write_table(self.folder / f"{name}.csv", columns_of(name, self.manifest["metrics"]), table)
-        visuals.write_visuals(self.folder, self.visuals)
+        visuals.write_visuals(self.folder, self.manifest, self.visuals)
         counts = {name: len(table) for name, table in tables.items()}
         write_json(self.folder / MANIFEST, self.manifest | {"finished": _now(), "rows": counts})
 

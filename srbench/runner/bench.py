@@ -5,10 +5,10 @@ import math
 import platform
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import torch
@@ -43,6 +43,21 @@ class Description:
     metrics: dict[str, Identity]
 
 
+class Score(NamedTuple):
+    value: float
+    reusable: bool
+
+
+# What a plugin reads after loading is in no key. It may read it only once, so the process remembers.
+_late_readers: set[str] = set()
+
+
+def _has_read_late(who: str, reads: Reads) -> bool:
+    if reads.tensors or any(path.suffix != ".py" for path in reads.files):
+        _late_readers.add(who)
+    return who in _late_readers
+
+
 class Bench:
     def __init__(self, request: Request, device: torch.device) -> None:
         self.request, self.device = request, device
@@ -73,22 +88,25 @@ class Bench:
     ) -> Output:
         with watching() as reads:
             output = self.upscalers[method](lr, seed, on_step)
-        # What a method reads only now is in no key.
-        late = reads.tensors or any(path.suffix != ".py" for path in reads.files)
-        return replace(output, reusable=not late)
+        return replace(
+            output, reusable=not _has_read_late(f"method {self.upscalers[method].spec.text}", reads)
+        )
 
-    def scores(self, pair: Pair, names: Iterable[str], seed: int) -> dict[str, float]:
+    def scores(self, pair: Pair, names: Iterable[str], seed: int) -> dict[str, Score]:
         scores = {}
         for name in names:
             metric, scorer = self.scorers[name]
-            with nullcontext() if metric.thread_safe else isolated(self.device, seed):
-                scores[name] = float(scorer(pair))
-            if math.isnan(scores[name]):
+            with nullcontext() if metric.thread_safe else isolated(self.device, seed), watching() as reads:
+                value = float(scorer(pair))
+            if math.isnan(value):
                 raise ValueError(f"{name} is not a number")
+            scores[name] = Score(value, metric.reusable and not _has_read_late(f"metric {name}", reads))
         return scores
 
     def speed(self, method: str, show: Callable[[float], None] = lambda share: None) -> Speed:
         upscaler = self.upscalers[method]
+        if self.request.settings.compile:
+            torch.compiler.reset()  # else it is timed with kernels for any size, which are slower
         return measure_speed(
             upscaler.refined(upscaler.network), self.request.settings.scale, self.device, show
         )
@@ -123,7 +141,7 @@ class Bench:
             plugins += [registry.module_of("degradations", step) for step, _ in self.request.chain.steps]
             options += [step_options for _, step_options in self.request.chain.steps]
             reads.append(self.degradation_reads)
-        named = [value for each in options for value in vars(each).values() if isinstance(value, Path)]
+        named = [value for each in options for value in asdict(each).values() if isinstance(value, Path)]
         # A zero-shot method's own network is only a pattern, whose random weights follow the first seed.
         networks = [] if model.zero_shot else [model.network]
         identity = identify(plugins, reads, networks, [] if model.saved_outputs else named)

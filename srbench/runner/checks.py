@@ -11,6 +11,7 @@ from srbench.own import BOUNDS
 
 # The mean error within which an output, mapped from another range, plainly shows its input.
 LIKENESS = 0.03
+SAMPLING = 4
 
 
 class BadOutputError(Exception):
@@ -50,7 +51,8 @@ def check_output(sr: object, lr_size: Sequence[int], scale: int, batch: int = 1)
 
 def _is_rescaled(sr: Tensor, lr: Tensor) -> bool:
     """Finds what the values alone do not show, such as a bright image on the -1..1 scale."""
-    small = F.avg_pool2d(sr.float(), sr.shape[2] // lr.shape[2])
+    scale = sr.shape[2] // lr.shape[2]
+    small, lr = F.avg_pool2d(sr.float(), scale, stride=SAMPLING * scale), lr[..., ::SAMPLING, ::SAMPLING]
     as_is, *mended = (
         float(F.l1_loss(values, lr)) for values in (small, (small + 1) / 2, small * 2 - 1, small * 255)
     )

@@ -11,15 +11,18 @@ from uuid import uuid4
 
 import torch
 
+from srbench.degradations.chain import DEFAULT, parse_chain
 from srbench.devices import choose_device
 from srbench.errors import InputError, RunStoppedError, one_line
 from srbench.images.pixels import Pixels
 from srbench.metrics.protocols import Pair
 from srbench.registry import installed
-from srbench.runner.bench import Bench, Description
+from srbench.runner.bench import Bench, Description, Score
 from srbench.runner.job import Output
-from srbench.runner.request import Request, Settings, resolve
+from srbench.runner.plan import Plan
+from srbench.runner.request import Request, Settings
 from srbench.runner.speed import Speed
+from srbench.specs import Common, parse_spec
 
 log = logging.getLogger(__name__)
 
@@ -38,12 +41,13 @@ class Order:
     """What a worker needs to set up its own bench, and what that must then agree with."""
 
     token: str
-    methods: list[str]
+    methods: list[tuple[str, Common]]
     degradation: str
     settings: Settings
     devices: list[str]
     expected: Description
-    device_type: str | None = None
+    first: Description | None = None
+    """The first worker's, which has what depends on the device."""
 
 
 class Cluster:
@@ -60,10 +64,13 @@ class Cluster:
         # Workers that join later are checked at their first job.
         self.first, *others = sorted(client.nthreads())
         checks = [self._submit("describe", worker=address) for address in others]
-        self.description: Description = self._result(self._submit("describe", worker=self.first))
-        self.order = replace(order, device_type=self.description.hardware["type"])
+        first: Description = self._result(self._submit("describe", worker=self.first))
+        self.order, ours = replace(order, first=first), order.expected
+        self.description = replace(
+            first, cards=ours.cards | first.cards, methods=ours.methods | first.methods
+        )
         for check in checks:
-            _require_type(self._result(check), self.order, "A worker")
+            _require_alike(self._result(check), self.order, "A worker")
 
     def size(self) -> int:
         return len(self.client.nthreads())
@@ -71,7 +78,7 @@ class Cluster:
     def output(self, method: str, lr: Pixels, seed: int, on_step: Callable[[int], None]) -> Output:
         return self._result(self._submit("output", method, lr, seed))
 
-    def scores(self, pair: Pair, names: Iterable[str], seed: int) -> dict[str, float]:
+    def scores(self, pair: Pair, names: Iterable[str], seed: int) -> dict[str, Score]:
         return self._result(self._submit("scores", pair, list(names), seed))
 
     def speed(self, method: str, show: Callable[[float], None]) -> Speed:
@@ -94,19 +101,22 @@ class Cluster:
 
 @contextmanager
 def connect(
-    request: Request, expected: Description, devices: list[str], scheduler: str | None
+    plan: Plan, expected: Description, devices: list[str], scheduler: str | None
 ) -> Iterator[Cluster]:
     try:
         from distributed import Client, LocalCluster
     except ImportError as error:
         raise InputError("More than one device needs Dask. Run `pip install distributed`.") from error
-    for spec in request.specs:
+    # Saved outputs are read here, and LR is made here, so workers need none of their files.
+    specs = [upscaler.spec for name, upscaler in plan.bench.upscalers.items() if name not in plan.saved]
+    for spec in specs:
         if not installed().module_of("methods", spec.method):
             raise InputError(
                 f"{spec.name} exists only in this process. Give it as python:factory=FILE.py@NAME."
             )
-    methods = [spec.text + f":label={spec.name}" * bool(spec.common.label) for spec in request.specs]
-    order = Order(uuid4().hex, methods, request.degradation, request.settings, devices, expected)
+    degradation = plan.bench.request.degradation if any(spec.common.told for spec in specs) else DEFAULT
+    methods = [(spec.text, spec.common) for spec in specs]
+    order = Order(uuid4().hex, methods, degradation, plan.settings, devices, expected)
     with ExitStack() as stack:
         local = {
             "n_workers": len(devices),
@@ -145,37 +155,43 @@ class _Call:
                 device = order.devices[worker.name if len(order.devices) > 1 else 0]
                 _set_up[order.token] = _checked_bench(order, device, f"The worker {worker.address}")
             bench, description = _set_up[order.token]
-            _require_type(description, order, f"The worker {worker.address}")
+            _require_alike(description, order, f"The worker {worker.address}")
             return description if self.task == "describe" else getattr(bench, self.task)(*self.arguments)
 
 
 def _checked_bench(order: Order, device: str, who: str) -> tuple[Bench, Description]:
-    settings, expected = replace(order.settings, degradation=order.degradation), order.expected
+    registry, expected = installed(), order.expected
     try:
-        request = resolve(order.methods, "sample", settings, installed())
-        bench = Bench(request, choose_device(device))
+        specs = [replace(parse_spec(text, registry.methods), common=common) for text, common in order.methods]
+        metrics, chain = (
+            map(registry.metric, expected.metrics),
+            parse_chain(order.degradation, registry.degradations),
+        )
+        bench = Bench(
+            Request(order.settings, specs, [], list(metrics), chain, order.degradation), choose_device(device)
+        )
         bench.load()
-        found = bench.describe(installed())
+        found = bench.describe(registry)
     except Exception as error:
         raise RunStoppedError(f"{who} cannot set up the run: {one_line(error)}") from error
+    for name, failure in bench.load_errors.items():
+        raise RunStoppedError(f"{who} failed at {name}'s {failure}")
     for ours, theirs in ((expected.methods, found.methods), (expected.metrics, found.metrics)):
-        for name, identity in ours.items():
-            if name not in theirs:
-                raise RunStoppedError(f"{who} failed at {name}'s {bench.load_errors[name]}")
-            if other := next(
-                (part for part in ("code", "weights") if vars(identity)[part] != vars(theirs[name])[part]),
-                None,
-            ):
+        for name, identity in theirs.items():
+            if (identity.code, identity.weights) != (ours[name].code, ours[name].weights):
+                other = "code" if identity.code != ours[name].code else "weights or files"
                 raise RunStoppedError(
                     f"{who} has other {other} for {name}. Give it this machine's, and restart it."
                 )
-            if theirs[name].stale:
+            if identity.stale:
                 raise RunStoppedError(f"{who} started before its code for {name} last changed. Restart it.")
     return bench, found
 
 
-def _require_type(description: Description, order: Order, who: str) -> None:
-    if order.device_type not in (None, found := description.hardware["type"]):
-        raise RunStoppedError(
-            f"{who} runs on {found}, and others on {order.device_type}. Give --device one of them."
-        )
+def _require_alike(description: Description, order: Order, who: str) -> None:
+    first = order.first or description
+    if (ours := description.hardware["type"]) != (theirs := first.hardware["type"]):
+        raise RunStoppedError(f"{who} runs on {ours}, and another on {theirs}. Give --device one of them.")
+    for name, card in description.cards.items():
+        if card != first.cards[name]:
+            raise RunStoppedError(f"{who} and another describe {name} differently. Set them up alike.")

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -23,6 +22,7 @@ from srbench.specs import MethodSpec
 from srbench.toolkit.refine import BackProjected, Ensemble, Tiled
 
 CURVE_POINTS = 50
+MOST_COMPILATIONS = 1024
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,18 @@ class CurveRecorder:
             self.points += [(step, name, torch.stack(values).mean()) for name, values in self.window.items()]
             self.window.clear()
         self.on_step(step)
+
+
+class Compiled(nn.Module):
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = torch.compile(network)
+
+    def forward(self, lr: Tensor) -> Tensor:
+        # Methods share wrappers, and with them torch's limit, past which it would run them uncompiled.
+        limits = dict.fromkeys(["recompile_limit", "accumulated_recompile_limit"], MOST_COMPILATIONS)
+        with torch._dynamo.config.patch(limits | {"fail_on_recompile_limit_hit": True}):
+            return self.network(lr)
 
 
 class AtPrecision(nn.Module):
@@ -97,7 +109,7 @@ class Upscaler:
     def in_mode(self, network: nn.Module) -> nn.Module:
         """At the run's precision, and compiled if it asks for that. Both scoring and timing use this."""
         if self.settings.compile:
-            network = cast(nn.Module, torch.compile(network))
+            network = Compiled(network)
         return AtPrecision(network, self.settings.precision) if self.settings.precision != "fp32" else network
 
     @cached_property

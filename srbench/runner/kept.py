@@ -13,7 +13,7 @@ from srbench.cache.store import Store
 from srbench.datasets.imageset import ImageFile
 from srbench.images.pixels import Pixels, pixel_hash
 from srbench.metrics.protocols import Pair
-from srbench.runner.bench import Description
+from srbench.runner.bench import Description, Score
 from srbench.runner.job import Output
 from srbench.runner.plan import Plan
 from srbench.runner.speed import Speed
@@ -27,7 +27,7 @@ class Worker(Protocol):
     """A `Bench`, or a cluster that has one on each of its workers."""
 
     def output(self, method: str, lr: Pixels, seed: int, on_step: Callable[[int], None]) -> Output: ...
-    def scores(self, pair: Pair, names: Iterable[str], seed: int) -> dict[str, float]: ...
+    def scores(self, pair: Pair, names: Iterable[str], seed: int) -> dict[str, Score]: ...
     def speed(self, method: str, show: Callable[[float], None]) -> Speed: ...
 
 
@@ -55,7 +55,7 @@ class KeptWork:
         self.metric_keys = {
             name: digest([common, asdict(found.metrics[name]), name, metric.implementation])
             for name, (metric, _) in self.plan.bench.scorers.items()
-            if not found.metrics[name].doubt
+            if metric.reusable and not found.metrics[name].doubt
         }
 
     def output(
@@ -83,17 +83,16 @@ class KeptWork:
 
     def scores(self, pair: Pair, hr_sha256: str, seed: int) -> dict[str, float]:
         """Keyed by the output's own pixels, so they hold whatever made those."""
-        names = list(self.plan.bench.scorers)
-        if not self.store:
-            return self.worker.scores(pair, names, seed)
-        subject = pixel_hash(pair.sr), hr_sha256, pair.hr.shape, pair.border, pair.channel, seed
-        keys = {name: digest([key, subject]) for name, key in self.metric_keys.items()}
-        stored = {name: self.store.get("scores", key) for name, key in keys.items()}
-        scores = {name: float(content) for name, content in stored.items() if content is not None}
-        if lacking := [name for name in names if name not in scores]:
-            scores |= self.worker.scores(pair, lacking, seed)
-        for name in keys.keys() & lacking:
-            self.store.put("scores", keys[name], repr(scores[name]).encode())
+        names, keys, scores = list(self.plan.bench.scorers), {}, {}
+        if store := self.store:
+            subject = pixel_hash(pair.sr), hr_sha256, pair.hr.shape, pair.border, pair.channel, seed
+            keys = {name: digest([key, subject]) for name, key in self.metric_keys.items()}
+            scores = {name: float(kept) for name, key in keys.items() if (kept := store.get("scores", key))}
+        lacking = [name for name in names if name not in scores]
+        for name, score in (self.worker.scores(pair, lacking, seed) if lacking else {}).items():
+            scores[name] = score.value
+            if store and name in keys and score.reusable:
+                store.put("scores", keys[name], repr(score.value).encode())
         return {name: scores[name] for name in names}
 
 

@@ -1,7 +1,7 @@
 """How much memory one forward pass needs."""
 
 import weakref
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -17,15 +17,17 @@ def peak_memory(network: nn.Module, lr: Tensor) -> int:
         before = torch.cuda.memory_allocated()
         network(lr)
         return sum(tensor.nbytes for tensor in resident) + torch.cuda.max_memory_allocated() - before
-    with _uncompiled(network), _LiveTensors(resident) as tensors:
+    # Compiled kernels would pass the counter by.
+    with (
+        torch.compiler.set_stance("force_eager") if is_compiled(network) else nullcontext(),
+        _LiveTensors(resident) as tensors,
+    ):
         network(lr)
     return tensors.peak
 
 
-def _uncompiled(network: nn.Module) -> AbstractContextManager[Any]:
-    """Compiled kernels would pass the counter by. Importing the compiler is slow, so only they ask it."""
-    compiled = any(hasattr(module, "_orig_mod") for module in network.modules())
-    return torch.compiler.set_stance("force_eager") if compiled else nullcontext()
+def is_compiled(network: nn.Module) -> bool:
+    return any(hasattr(module, "_orig_mod") for module in network.modules())
 
 
 class _LiveTensors(TorchDispatchMode):

@@ -1,5 +1,6 @@
 """Takes one data set through every method. Each image is read once, and few are in hand at a time."""
 
+import traceback
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -33,6 +34,7 @@ class AtOnce(Executor):
         try:
             future.set_result(work(*arguments, **keywords))
         except Exception as error:
+            traceback.clear_frames(error.__traceback__)  # or they would hold a failed network's memory
             future.set_exception(error)
         return future
 

@@ -34,7 +34,7 @@ def carry_out(
     plan = make_plan(request, "cpu" if remote else devices[0])
     description = plan.bench.describe(registry)
     with ExitStack() as stack:
-        cluster = stack.enter_context(connect(request, description, devices, scheduler)) if remote else None
+        cluster = stack.enter_context(connect(plan, description, devices, scheduler)) if remote else None
         work = KeptWork(plan, cluster or plan.bench, cluster.description if cluster else description, store)
         try:
             writer.begin(describe(plan, work.description, registry))

@@ -13,15 +13,18 @@ from torch import Tensor, nn
 from srbench.devices import device_name, isolated, synchronize
 from srbench.results.tables import Row
 from srbench.runner.checks import check_output
-from srbench.runner.memory import peak_memory
+from srbench.runner.memory import is_compiled, peak_memory
 
 OUTPUT_SIZE = (720, 1280)
 WARM_UP_S = 0.1
-MIN_SAMPLES, MAX_SAMPLES, BUDGET_S = 7, 200, 1.0
+MIN_SAMPLES, MAX_SAMPLES, BUDGET_S = 5, 200, 1.0
 # A pass that takes seconds averages its own noise, and needs no long warm-up.
 SLOW_S, SLOW_SAMPLES = 3.0, 3
 # The calibration after each sample lasts about as long as the sample did, up to this.
-MAX_CALIBRATION_S = 0.2
+MAX_CALIBRATION_S = 0.1
+ONE_THREAD_OUTPUT_SIZE = (256, 384)
+# Each sample spans several of the scheduler's time slices.
+ONE_THREAD_SAMPLES, ONE_THREAD_SAMPLE_S = 9, 0.05
 GLIBC_BLOCK_BYTES = 31 << 20
 MAX_BATCH = 256
 # A batch saturates the GPU once doubling it gains less than this.
@@ -32,8 +35,8 @@ SATURATION_GAIN = 1.05
 class Speed:
     samples: dict[int, list[float]]
     """Seconds for each call, by batch size. Only a GPU is tried beyond 1."""
-    calibrations: list[float]
-    """Seconds for a fixed workload, after each call at batch 1. They show how busy the machine was."""
+    for_the_gate: dict[str, list[float]]
+    """The other kinds of sample, which tell a slower method from a busier machine."""
     output_pixels: int
     peak_memory_mb: float
     device: str
@@ -60,7 +63,9 @@ class Speed:
             {"kind": "forward", "batch": batch, "seconds": seconds}
             for batch, samples in self.samples.items()
             for seconds in samples
-        ] + [{"kind": "calibration", "seconds": seconds} for seconds in self.calibrations]
+        ] + [
+            {"kind": kind, "seconds": seconds} for kind, each in self.for_the_gate.items() for seconds in each
+        ]
 
 
 def input_size(scale: int) -> tuple[int, int]:
@@ -82,10 +87,16 @@ def measure_speed(
 
         samples, peak = _sample_latency(network, lr, scale, after_sample)
         speed = Speed(
-            {1: samples}, calibrations, lr[0, 0].numel() * scale**2, peak / 1e6, device_name(device)
+            {1: samples},
+            {"calibration": calibrations},
+            lr[0, 0].numel() * scale**2,
+            peak / 1e6,
+            device_name(device),
         )
         if device.type == "cuda":
             _grow_batch(speed, network, scale, device)
+        elif not is_compiled(network):  # which would compile it again
+            speed.for_the_gate.update(_one_thread_samples(network, scale, calibrate))
     return speed
 
 
@@ -107,6 +118,24 @@ def _sample_latency(
         share = min(len(samples) / least, max(sum(samples) / BUDGET_S, len(samples) / MAX_SAMPLES))
         after_sample(samples[-1], share)
     return samples, peak
+
+
+def _one_thread_samples(
+    network: nn.Module, scale: int, calibrate: Callable[[float], float]
+) -> dict[str, list[float]]:
+    """A busy CPU slows one thread evenly, which the calibration can follow."""
+    torch.set_num_threads(1)  # until `isolated` ends
+    lr = torch.rand(1, *(side // scale for side in ONE_THREAD_OUTPUT_SIZE), 3).permute(0, 3, 1, 2)
+    try:
+        network(lr)
+    except Exception:  # a network for one size only is judged by its forward samples
+        return {}
+    samples: list[float] = []
+    calibrations = []
+    while len(samples) < (SLOW_SAMPLES if samples and samples[0] > SLOW_S else ONE_THREAD_SAMPLES):
+        samples.append(_mean_seconds(partial(network, lr), ONE_THREAD_SAMPLE_S, lr.device))
+        calibrations.append(calibrate(min(max(samples[-1], ONE_THREAD_SAMPLE_S), MAX_CALIBRATION_S)))
+    return {"one-thread": samples, "one-thread calibration": calibrations}
 
 
 def _mean_seconds(work: Callable[[], object], at_least_s: float, device: torch.device) -> float:

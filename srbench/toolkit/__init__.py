@@ -1,10 +1,11 @@
 """Parts for method authors. This imports torch, so a plugin imports it from its loaders only."""
 
+from srbench.cache.code import is_installed
 from srbench.devices import place
 from srbench.files import sha256
 from srbench.images.resize import Kernel, downscale, enlarge, resize
 from srbench.images.tensors import quantize
-from srbench.toolkit.adapter import adapt, state_hash
+from srbench.toolkit.adapter import adapt, copy_module, state_hash
 from srbench.toolkit.checkpoints import load_strictly, read_tensors
 from srbench.toolkit.crops import CropSampler, make_pair, most_detailed
 from srbench.toolkit.discriminator import Discriminator
@@ -51,6 +52,7 @@ __all__ = [
     "back_project",
     "conv",
     "conv_before_shuffle",
+    "copy_module",
     "descend",
     "downscale",
     "enlarge",
@@ -61,6 +63,7 @@ __all__ = [
     "fold_for_inference",
     "foreign_model",
     "icnr_",
+    "is_installed",
     "load_strictly",
     "load_vgg",
     "make_pair",

@@ -1,4 +1,4 @@
-"""Other people's checkpoints of a known network, whatever their tensors are called.
+"""Other people's checkpoints of a known network, whatever their layers are called.
 
 Tensors alone cannot tell an input range, or the scale of a network such as SRCNN. So each way to read the
 file is tried on one picture, and a file that fits but does not upscale is refused.
@@ -28,6 +28,8 @@ from srbench.toolkit.luma import to_luma
 # In dB over bicubic. A GAN loses up to about 3; a wrong range or activation loses far more.
 LEAST_GAIN = -5.0
 CLEAR_GAIN = 0.5
+
+Shapes = tuple[tuple[str, tuple[int, ...]], ...]
 
 
 @dataclass(frozen=True)
@@ -79,28 +81,34 @@ def foreign_model(
 
 
 def _load_by_shape(reading: Reading) -> str | None:
-    """Pairs tensors of one kind and shape in their order. Returns what does not fit, if anything."""
-    ours, theirs = _by_kind(reading.network.state_dict()), _by_kind(reading.tensors)
-    for kind in [*ours, *theirs]:
-        if len(ours[kind]) != len(theirs[kind]):
+    """Pairs layers of the same shapes in their order. Returns what does not fit, if anything."""
+    state, tensors = reading.network.state_dict(), reading.tensors
+    if tensors.keys() <= state.keys():  # our own names, which safetensors does not keep in order
+        tensors = {name: tensors[name] for name in state if name in tensors}
+    ours, theirs = _by_shapes(state), _by_shapes(tensors)
+    for shapes in [*ours, *theirs]:
+        if len(ours[shapes]) != len(theirs[shapes]):
+            layer = " and ".join(f"{role} {shape}" for role, shape in shapes)
             return (
-                f"it has {len(theirs[kind])} {kind[0]} tensors of shape {kind[1]}, "
-                f"where the network has {len(ours[kind])}"
+                f"it has {len(theirs[shapes])} layers of {layer}, where the network has {len(ours[shapes])}"
             )
-    for kind, tensors in ours.items():
-        for tensor, source in zip(tensors, theirs[kind], strict=True):
-            tensor.copy_(source.detach())
+    for shapes, layers in ours.items():
+        for target, source in zip(layers, theirs[shapes], strict=True):
+            for role, tensor in target.items():
+                tensor.copy_(source[role].detach())
     return None
 
 
-def _by_kind(tensors: Mapping[str, Tensor]) -> dict[tuple[str, tuple[int, ...]], list[Tensor]]:
-    kinds = defaultdict(list)
+def _by_shapes(tensors: Mapping[str, Tensor]) -> dict[Shapes, list[dict[str, Tensor]]]:
+    layers: dict[str, dict[str, Tensor]] = defaultdict(dict)
     for name, tensor in tensors.items():
-        role = name.rpartition(".")[2]
+        layer, _, role = name.rpartition(".")
         if not is_counter(name):
-            known = role in ("bias", "running_mean", "running_var")
-            kinds[role if known else "weight", tuple(tensor.shape)].append(tensor)
-    return kinds
+            layers[layer][role] = tensor
+    groups = defaultdict(list)
+    for parts in layers.values():
+        groups[tuple(sorted((role, tuple(tensor.shape)) for role, tensor in parts.items()))].append(parts)
+    return groups
 
 
 @torch.no_grad()
