@@ -105,6 +105,8 @@ def isolated(device: torch.device, seed: int) -> Iterator[None]:
 
 
 def _set_flags(flags: dict[str, Any]) -> None:
+    # torch refuses `cudnn.flags()`, which pyiqa and others call, unless its older switch agrees with these.
+    torch.backends.cudnn.allow_tf32 = flags["cudnn.conv.fp32_precision"] == "tf32"
     for name, value in flags.items():
         *owner, flag = name.split(".")
         setattr(reduce(getattr, owner, torch.backends), flag, value)

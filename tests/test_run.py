@@ -188,3 +188,12 @@ def test_an_image_that_changes_during_the_run_is_not_scored(photos, monkeypatch)
 
     results = srbench.run([srbench.Method(name="swap", summary="", load=load)], photos, speed=False)
     assert "cup.png changed during the run" in results.failed["error"][0]
+
+
+def test_a_method_may_use_torch_s_older_backend_flags(photos):
+    def older(lr):
+        with torch.backends.cudnn.flags(enabled=True):
+            return repeat_pixels(lr)
+
+    assert srbench.run(older, photos, speed=False).summary["status"][0] == "ok"
+    assert torch.backends.cudnn.allow_tf32

@@ -56,7 +56,8 @@ def make_lr(hr: Pixels, scale: int) -> Pixels:
 
 
 def _resize_axis(images: Tensor, axis: int, length: int, kernel: Kernel) -> Tensor:
-    sources, weights = _taps(images.shape[axis], length, kernel, images.dtype, images.device)
+    taps = _taps.__wrapped__ if torch.compiler.is_compiling() else _taps  # the compiler warns of a cache
+    sources, weights = taps(images.shape[axis], length, kernel, images.dtype, images.device)
     order = (axis, 0, HEIGHT + WIDTH - axis, 1)
     lines = images.permute(order)
     # Each new line is a weighted sum of a few old ones, which is just what embedding_bag computes.

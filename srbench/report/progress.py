@@ -27,7 +27,7 @@ def duration(seconds: float) -> str:
 def track(title: str, *, start: float = 0.0, quiet: bool = False) -> Iterator[Callable[[float, str], None]]:
     """Yields a function that takes the share of the work that is done, and what is being worked on.
 
-    It ends with a line that says how long the work took, unless it is `quiet`.
+    A `quiet` one has only the live bar: no estimate, and no last line that says how long the work took.
     """
     console = Console(stderr=True)
     bar = Progress(
@@ -47,7 +47,7 @@ def track(title: str, *, start: float = 0.0, quiet: bool = False) -> Iterator[Ca
     def update(done: float, detail: str) -> None:
         nonlocal next_line
         elapsed = time.monotonic() - began
-        measured = start < done < 1 and elapsed > 1
+        measured = start < done < 1 and elapsed > 1 and not quiet
         left = f"about {duration(elapsed * (1 - done) / (done - start))} left, " if measured else ""
         bar.update(task, completed=done, status=left + detail)
         if bar.disable and measured and elapsed >= next_line:
