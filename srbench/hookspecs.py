@@ -213,7 +213,7 @@ class Metric:
     reusable: bool = True
     """False where something decides the score that is not in the plugin's code or its files."""
     thread_safe: bool = False
-    """Whether it can run beside a network: it uses no torch and no shared random state."""
+    """Whether it can run beside a network: it uses no random numbers, and no backend flag affects it."""
 
 
 DegradeStep: TypeAlias = Callable[["Pixels", "Generator"], "Pixels"]

@@ -15,6 +15,8 @@ from srbench.training.settings import TrainSettings
 
 pytestmark = pytest.mark.gpu
 
+SHIPPED = "bicubic,ibp,srcnn,fsrcnn,espcn,srresnet,srgan,wsrgan,edsr,dscsrgan"
+
 
 @pytest.mark.parametrize("scale", [2, 3, 4, 8])
 def test_lr_is_the_same_on_the_gpu(scale):
@@ -24,10 +26,10 @@ def test_lr_is_the_same_on_the_gpu(scale):
 
 def test_gpu_and_cpu_score_alike(photos):
     cpu, gpu = (
-        srbench.run("bicubic,ibp,dscsrgan", photos, metrics="psnr,lpips", device=device, speed=False).summary
+        srbench.run(SHIPPED, photos, metrics="psnr,ssim,lpips", device=device, speed=False).summary
         for device in ("cpu", "cuda")
     )
-    for metric in ("psnr", "lpips"):
+    for metric in ("psnr", "ssim", "lpips"):
         assert gpu[metric].tolist() == pytest.approx(cpu[metric].tolist(), abs=1e-3)
 
 
@@ -70,11 +72,12 @@ def test_umgsr_fits_in_bf16_and_beats_bicubic(photos):
     assert results.manifest["methods"]["umgsr"]["card"]["fit_precision"] == "bf16"
 
 
-def test_both_training_stages_run_and_resume(tmp_path, monkeypatch):
+@pytest.mark.parametrize("method", ["dscsrgan", "srgan", "wsrgan"])
+def test_both_training_stages_run_and_resume(tmp_path, monkeypatch, method):
     for name in ("astronaut", "chelsea", "coffee"):
         save(tmp_path / f"data/{name}.png", photo(name, 128, 128))
     settings = TrainSettings(
-        method="dscsrgan",
+        method=method,
         data=tmp_path / "data",
         out=Path("out"),
         steps=300,
@@ -96,3 +99,29 @@ def test_both_training_stages_run_and_resume(tmp_path, monkeypatch):
     assert [
         stage["validation"]["psnr"] > 22 for stage in json.loads(Path("out/card.json").read_text())["stages"]
     ] == [True, True]
+
+
+@pytest.mark.parametrize("spec", ["zssr", "zssr:told=true", "zssr:recipe=paper:steps=300"])
+def test_zssr_fits_and_beats_bicubic(photos, spec):
+    psnr = srbench.run(["bicubic", spec], photos, device="cuda", speed=False).summary["psnr"]
+    assert psnr[1] > psnr[0]
+
+
+@pytest.mark.parametrize(
+    "mode", [{"precision": "bf16"}, {"precision": "fp16"}, {"compile": True}, {"tile": 8}]
+)
+def test_every_mode_scores_near_the_plain_one(photos, mode):
+    plain, other = (
+        srbench.run(
+            f"{SHIPPED},umgsr:steps=20,zssr:steps=20", photos, device="cuda", speed=False, limit=1, **each
+        )
+        for each in ({}, mode)
+    )
+    assert other.summary["psnr"].tolist() == pytest.approx(plain.summary["psnr"].tolist(), abs=0.3)
+
+
+def test_two_workers_on_gpus_score_as_one_does(photos):
+    devices = f"cuda:0,cuda:{torch.cuda.device_count() - 1}"
+    one, two = (srbench.run("edsr", photos, device=each, cache=False).summary for each in ("cuda:0", devices))
+    assert two["psnr"][0] == pytest.approx(one["psnr"][0], abs=1e-3)
+    assert two["device"][0] == one["device"][0]

@@ -11,8 +11,9 @@ import skimage.data
 from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
 import srbench
-from helpers import assert_refused, bicubic, photo, save
+from helpers import CPU, assert_refused, bicubic, photo, save
 from srbench.images.pixels import read_image
+from srbench.metrics import fidelity, fidelity_on_gpu
 from srbench.metrics.channels import planes
 from srbench.metrics.niqe import Niqe
 from srbench.metrics.spectrum import radial_spectrum
@@ -52,6 +53,13 @@ def test_each_protocol_equals_scikit_image(protocol, border, rounded):
     assert srbench.score(SR, HR, 2, protocol=protocol, metrics=list(expected)) == pytest.approx(
         expected, abs=1e-6
     )
+
+
+@pytest.mark.parametrize("channel", ["y", "rounded-y", "grey", "rgb"])
+@pytest.mark.parametrize("name", ["psnr", "ssim", "rmse"])
+def test_the_gpu_s_formulas_give_the_cpu_s_scores(name, channel):
+    pair = srbench.Pair(SR, HR, 3, channel)
+    assert getattr(fidelity_on_gpu, name)(pair, CPU) == pytest.approx(getattr(fidelity, name)(pair), abs=1e-6)
 
 
 def test_rounded_luma_is_exact_for_random_colours():

@@ -1,6 +1,7 @@
 """A data set that has been checked and fingerprinted. It holds no pixels, so its size costs no memory."""
 
 import hashlib
+import os
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -18,7 +19,7 @@ from srbench.images.pixels import Pixels, crop_to_scale, is_grey, opened, pixel_
 from srbench.metrics.protocols import PROTOCOLS
 
 # Each thread holds a decoded image, so more would make memory grow with the machine.
-READING_THREADS = 4
+READING_THREADS = min(4, os.cpu_count() or 1)
 
 
 @dataclass(frozen=True)

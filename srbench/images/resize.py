@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal
 
 import torch
@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from srbench.images.pixels import Pixels
-from srbench.images.tensors import round_levels, to_levels, to_pixels
+from srbench.images.tensors import in_strips, round_levels, to_levels, to_pixels
 
 Kernel = Literal["nearest", "bilinear", "bicubic", "lanczos"]
 HEIGHT, WIDTH = 2, 3
@@ -45,10 +45,14 @@ def enlarge(images: Tensor, scale: int, kernel: Kernel = "bicubic") -> Tensor:
 def downscale(levels: Tensor, scale: int) -> Tensor:
     """Shrinks a uint8 batch bit for bit as MATLAB does: height first, rounding after each pass."""
     # float32 holds these sums exactly at x2 and x4, and at x3 no sum comes near a rounding tie.
-    values = levels.to(torch.float32 if scale <= 4 else torch.float64)
-    for axis in (HEIGHT, WIDTH):
-        values = round_levels(_resize_axis(values, axis, values.shape[axis] // scale, "bicubic"))
-    return values.to(torch.uint8)
+    dtype = torch.float32 if scale <= 4 else torch.float64
+
+    def shrink(axis: int, strip: Tensor) -> Tensor:
+        shrunk = _resize_axis(strip.to(dtype), axis, strip.shape[axis] // scale, "bicubic")
+        return round_levels(shrunk).to(torch.uint8)
+
+    shorter = in_strips(partial(shrink, HEIGHT), levels, axis=WIDTH)
+    return in_strips(partial(shrink, WIDTH), shorter, axis=HEIGHT)
 
 
 def make_lr(hr: Pixels, scale: int) -> Pixels:

@@ -1,11 +1,13 @@
 """Between 8-bit arrays and the float tensors that methods take and return."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
 from srbench.images.pixels import Pixels
 
-STRIP_VALUES = 400_000
+STRIP_VALUES = 600_000
 
 
 def to_levels(pixels: Pixels, device: torch.device | None = None) -> Tensor:
@@ -25,16 +27,15 @@ def round_levels(values: Tensor) -> Tensor:
 
 def quantize(images: Tensor) -> Tensor:
     """Floats in [0, 1] as uint8."""
+    return in_strips(lambda strip: round_levels(strip.float() * 255).to(torch.uint8), images, axis=-2)
+
+
+def in_strips(work: Callable[[Tensor], Tensor], images: Tensor, axis: int) -> Tensor:
+    """On a CPU, a large image's floats would leave the cache, and fragment the heap as images come and go."""
     if not images.is_cpu or images.numel() <= STRIP_VALUES:
-        return round_levels(images.float() * 255).to(torch.uint8)
-    # In strips that stay in the processor's cache: fresh memory for a large image costs more than the sums.
-    levels, rows = (
-        torch.empty_like(images, dtype=torch.uint8),
-        max(1, STRIP_VALUES * images.shape[-2] // images.numel()),
-    )
-    for target, strip in zip(levels.split(rows, -2), images.split(rows, -2), strict=True):
-        target.copy_(round_levels(strip.float() * 255))
-    return levels
+        return work(images)
+    length = max(1, STRIP_VALUES * images.shape[axis] // images.numel())
+    return torch.cat([work(strip) for strip in images.split(length, axis)], axis)
 
 
 def in_another_range(images: Tensor) -> bool:

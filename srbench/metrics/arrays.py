@@ -33,7 +33,7 @@ def score(
     """Scores one output against its HR image, just as a run would.
 
     Each is uint8, or float in [0, 1]; RGB or grey. An array or PIL image is (H, W, 3) or (H, W), and a tensor
-    is (3, H, W), (1, 3, H, W) or their one-channel forms. `device` is where a metric such as LPIPS runs.
+    is (3, H, W), (1, 3, H, W) or their one-channel forms. `device` is where the metrics run.
     """
     if scale < 1:
         raise InputError(f"scale must be at least 1, not {scale}.")

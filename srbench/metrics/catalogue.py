@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -13,8 +14,16 @@ if TYPE_CHECKING:
     import torch
 
 
-def _function(module: str, name: str) -> Callable[[torch.device], Callable[[Pair], float]]:
-    return lambda device: getattr(import_module(f"srbench.metrics.{module}"), name)
+def _load_fidelity(name: str, device: torch.device) -> Callable[[Pair], float]:
+    if device.type == "cuda":
+        return partial(getattr(import_module("srbench.metrics.fidelity_on_gpu"), name), device=device)
+    return getattr(import_module("srbench.metrics.fidelity"), name)
+
+
+def _load_spectrum(device: torch.device) -> Callable[[Pair], float]:
+    from srbench.metrics.spectrum import spectrum_distance
+
+    return spectrum_distance
 
 
 def _load_lpips(device: torch.device) -> Callable[[Pair], float]:
@@ -32,7 +41,7 @@ def _load_niqe(device: torch.device) -> Callable[[Pair], float]:
 PSNR = Metric(
     name="psnr",
     summary="Peak signal-to-noise ratio, in dB",
-    load=_function("fidelity", "psnr"),
+    load=partial(_load_fidelity, "psnr"),
     thread_safe=True,
     higher_is_better=True,
     implementation="srbench, peak 255",
@@ -41,7 +50,7 @@ PSNR = Metric(
 SSIM = Metric(
     name="ssim",
     summary="Structural similarity",
-    load=_function("fidelity", "ssim"),
+    load=partial(_load_fidelity, "ssim"),
     thread_safe=True,
     higher_is_better=True,
     implementation="srbench, after Wang et al.: 11x11 Gaussian, sigma 1.5, valid region, no downsampling",
@@ -50,7 +59,7 @@ SSIM = Metric(
 MSE = Metric(
     name="mse",
     summary="Mean squared error, on the 0..255 scale",
-    load=_function("fidelity", "mse"),
+    load=partial(_load_fidelity, "mse"),
     thread_safe=True,
     higher_is_better=False,
     implementation="srbench",
@@ -69,7 +78,7 @@ LPIPS = Metric(
 RMSE = Metric(
     name="rmse",
     summary="Root mean squared error, on the 0..255 scale",
-    load=_function("fidelity", "rmse"),
+    load=partial(_load_fidelity, "rmse"),
     thread_safe=True,
     higher_is_better=False,
     implementation="srbench",
@@ -87,7 +96,7 @@ NIQE = Metric(
 SPECTRUM = Metric(
     name="spectrum",
     summary="Distance between radial power spectra, in dB",
-    load=_function("spectrum", "spectrum_distance"),
+    load=_load_spectrum,
     thread_safe=True,
     higher_is_better=False,
     implementation="srbench: luma, Hann window, root mean square over 32 rings",

@@ -14,6 +14,7 @@ Plane: TypeAlias = NDArray[Any]
 
 LUMA_WEIGHTS = np.array([[65.481, 128.553, 24.966]]) / 255
 LUMA_OFFSET = 16
+LUMA = np.append(LUMA_WEIGHTS, LUMA_OFFSET)[None]
 # Each row ends with an offset. Its last digit lifts an exact half, which float64 may leave just short.
 ROUNDED = {
     "rounded-y": np.append(LUMA_WEIGHTS, LUMA_OFFSET + 0.500000001)[None],
@@ -26,7 +27,7 @@ def planes(rgb: Pixels, channel: Channel) -> Sequence[Plane]:
     if channel == "rgb":
         return [plane.astype(np.float32) for plane in cv2.split(rgb)]
     if channel == "y":
-        return [cv2.transform(rgb.astype(np.float32), np.append(LUMA_WEIGHTS, LUMA_OFFSET)[None])]
+        return [cv2.transform(rgb.astype(np.float32), LUMA)]
     return [np.floor(cv2.transform(rgb.astype(np.float64), ROUNDED[channel])).astype(np.float32)]
 
 

@@ -39,7 +39,10 @@ def rmse(pair: Pair) -> float:
 
 
 def psnr(pair: Pair) -> float:
-    error = mse(pair)
+    return decibels(mse(pair))
+
+
+def decibels(error: float) -> float:
     return 10 * math.log10(PEAK**2 / error) if error else math.inf
 
 

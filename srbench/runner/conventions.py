@@ -15,7 +15,7 @@ import pandas as pd
 from srbench.datasets.imageset import ImageFile
 from srbench.errors import InputError
 from srbench.images.pixels import Pixels, crop_to_scale
-from srbench.metrics.fidelity import PEAK, WINDOW, mse, psnr, ssim
+from srbench.metrics.fidelity import WINDOW, decibels, mse, psnr, ssim
 from srbench.metrics.mistakes import CONVENTIONS, Convention, luma_planes
 from srbench.metrics.protocols import PROTOCOLS, require_scorable
 from srbench.registry import installed
@@ -123,8 +123,8 @@ def _outputs(
 
 def _means(convention: Convention, rows: list[tuple[float, float, float]]) -> dict[str, object]:
     mean_psnr, mean_ssim, mean_mse = map(fmean, zip(*rows, strict=True))
-    if convention.pooled and mean_mse:
-        mean_psnr = 10 * math.log10(PEAK**2 / mean_mse)
+    if convention.pooled:
+        mean_psnr = decibels(mean_mse)
     return {
         "convention": convention.name,
         "psnr": mean_psnr,
