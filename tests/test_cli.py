@@ -61,6 +61,7 @@ def test_bad_input_is_one_line_and_starts_no_work(cli, words, expected):
 def test_a_failed_cell_exits_1_with_a_traceback_only_under_debug(cli, photos, monkeypatch):
     monkeypatch.setitem(installed().methods, "bad", method("bad", lambda lr: 1 / 0))
     monkeypatch.setitem(installed().providers, ("methods", "bad"), "a test")
+    monkeypatch.setitem(installed().modules, "a test", "helpers")
     words = ["run", "--methods", "bad,bicubic", "--datasets", photos, "--no-speed"]
     result = cli(*words)
     assert result.exit_code == 1

@@ -132,7 +132,8 @@ def test_training_continues_after_a_kill(cli, data):
         0,
         *QUICK,
     ]
-    script = "from srbench.training import trainer; trainer.CHECKPOINT_EVERY_S = 0; import srbench.__main__"
+    script = "from srbench.training import trainer; trainer.CHECKPOINT_EVERY_S = 0"
+    script += "; import srbench.cli; srbench.cli.main()"
     with subprocess.Popen([sys.executable, "-c", script, *map(str, words)]) as process:
         while process.poll() is None and not Path("out/checkpoint.pt").exists():
             time.sleep(0.01)
@@ -200,7 +201,7 @@ def test_a_test_image_among_the_training_data_is_refused(tiny, data, fixtures):
 @pytest.mark.parametrize(
     ("words", "expected"),
     [
-        (["umgsr"], "Choose from: dscsrgan"),
+        (["umgsr"], "edsr, dscsrgan"),
         (["dscsrgan", "--data", "gone"], "no folder at gone"),
         (["dscsrgan", "--minutes", "nan"], "finite"),
         (["dscsrgan", "--crop", 100], "smaller --crop"),

@@ -8,7 +8,7 @@ from srbench.cache.store import Store
 @click.command("cache")
 @click.argument("action", type=click.Choice(["info", "clear"]), default="info")
 def cache_command(action: str) -> None:
-    """Show or clear the outputs and scores that are kept between runs. Downloads stay."""
+    """Show or clear the work kept between runs. Downloads stay."""
     from srbench.report.console import new_table, show
 
     store = Store()

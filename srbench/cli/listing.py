@@ -68,7 +68,7 @@ KINDS: dict[str, tuple[str, Callable[[], list[list[str]]]]] = {
 @click.command("list")
 @click.argument("kind", type=click.Choice(list(KINDS)), required=False)
 def list_command(kind: str | None) -> None:
-    """Show the installed methods, data sets, metrics, protocols and degradations."""
+    """Show the methods, data sets, metrics and more on offer."""
     from rich.text import Text
 
     from srbench.report.console import new_table, show

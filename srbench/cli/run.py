@@ -48,7 +48,7 @@ from srbench.runner.request import PRECISIONS
 @click.option("--save-images", is_flag=True, help="Keep each output as a PNG in the run folder.")
 @click.option("--no-cache", is_flag=True, help="Neither reuse nor keep outputs and scores.")
 def run_command(*, no_speed: bool, no_cache: bool, **options: Any) -> None:
-    """Run methods on data sets, print one table and write a run folder."""
+    """Score and time methods, and write a run folder."""
     for name in ("methods", "datasets", "metrics"):
         options[name] = ",".join(options[name]) if options[name] else None
     results = run(speed=not no_speed, cache=not no_cache, **options)

@@ -26,6 +26,6 @@ from srbench.runner.pictures import upscale
 @seed_option
 @device_option
 def upscale_command(**options: Any) -> None:
-    """Upscale your own pictures, or folders of them, with any method."""
+    """Upscale your own pictures, or folders, with any method."""
     for path in upscale(**options):
         click.echo(path)

@@ -72,15 +72,17 @@ def _members(path: Path) -> list[str]:
 
 def _unnest(content: Any) -> Any:
     if isinstance(content, dict) and not _is_state(content):
-        return next((_unnest(content[key]) for key in NESTS if content.get(key) is not None), content)
+        return next((_unnest(content[key]) for key in NESTS if _is_filled(content.get(key))), content)
     return content
 
 
+def _is_filled(content: Any) -> bool:
+    return isinstance(content, dict) and bool(content)
+
+
 def _is_state(content: Any) -> bool:
-    return (
-        isinstance(content, dict)
-        and bool(content)
-        and all(isinstance(name, str) and isinstance(value, Tensor) for name, value in content.items())
+    return _is_filled(content) and all(
+        isinstance(name, str) and isinstance(value, Tensor) for name, value in content.items()
     )
 
 
