@@ -86,12 +86,16 @@ def _places(name: str) -> list[Path]:
 
 
 def _files_of(name: str, *, with_data: bool) -> Iterator[tuple[str, Path]]:
+    def below(path: Path, label: str) -> Iterator[tuple[str, Path]]:
+        if path.is_dir():
+            for child in path.iterdir():
+                if not child.name.startswith((".", "__pycache__")):
+                    yield from below(child, f"{label}/{child.name}")
+        elif (with_data or path.suffix in CODE_SUFFIXES) and path.is_file():
+            yield label, path
+
     for place in _places(name):
-        for path in [place] if place.is_file() else place.rglob("*"):
-            label = path.relative_to(place.parent).as_posix()
-            wanted = with_data or path.suffix in CODE_SUFFIXES
-            if wanted and not re.search(r"/(\.|__pycache__)", label) and path.is_file():
-                yield label, path
+        yield from below(place, place.name)
 
 
 def _imports(path: Path) -> Iterator[str]:

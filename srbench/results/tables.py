@@ -79,8 +79,7 @@ def read_table(path: Path, columns: list[str]) -> pd.DataFrame:
                 if other_separator
                 else f"it has no column {lacking[0]}"
             )
-        frame = frame[columns]
-        return frame.assign(**{name: _parsed(frame[name]) for name in columns})
+        return pd.DataFrame({name: _parsed(frame[name]) for name in columns})
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8; a spreadsheet may have saved it. Restore it.") from error
     except (FileNotFoundError, ValueError, TypeError) as error:
@@ -92,7 +91,7 @@ def _parsed(column: "pd.Series[str]") -> "pd.Series[Any]":
         return column.str.removeprefix(GUARD)
     if column.name in ("params", "macs") and column.str.contains("E", case=False).any():
         raise ValueError(f"a spreadsheet has rounded {column.name}")
-    numbers = column.replace("", "nan").astype(float)
+    numbers = pd.Series([float(text or "nan") for text in column.tolist()], dtype=float)
     return numbers.astype("Int64") if column.name in WHOLE_NUMBERS else numbers
 
 

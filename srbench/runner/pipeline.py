@@ -17,6 +17,7 @@ from srbench.results.writer import RunWriter
 from srbench.runner.cells import Cell, report_failure, subject_of
 from srbench.runner.job import Output
 from srbench.runner.kept import KeptWork
+from srbench.runner.memory import release_free_memory
 from srbench.runner.visuals import VisualsCollector
 
 T = TypeVar("T")
@@ -158,6 +159,8 @@ class SetRun:
                 self.writer.save_image(key, result[0].pixels)
         if first_outputs:
             self.visuals.add(image, *read.result(), first_outputs)
+        if not image.spooled:
+            release_free_memory()
 
     def _steps(self, method: str, image: ImageFile) -> int:
         upscaler = self.plan.bench.upscalers.get(method)
