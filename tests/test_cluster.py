@@ -23,13 +23,11 @@ def workers_folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def client(workers_folder):
     """Two real workers, in a folder of their own: no relative path of a test leads anywhere for them."""
-    environment = {"PYTHONPATH": write_plugin(workers_folder / "site")["PYTHONPATH"]}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(workers_folder)
-        patch.syspath_prepend(environment["PYTHONPATH"])
-        cluster = LocalCluster(
-            n_workers=2, threads_per_worker=1, processes=True, memory_limit=0, **LOOPBACK_ONLY
-        )
+    site, preload = write_plugin(workers_folder / "site")["PYTHONPATH"], workers_folder / "set_up.py"
+    # As a preload, so that a worker which is started again gets it too.
+    preload.write_text(f"import os, sys\nos.chdir({str(workers_folder)!r})\nsys.path.insert(0, {site!r})")
+    options = {"threads_per_worker": 1, "processes": True, "memory_limit": 0, "preload": [str(preload)]}
+    cluster = LocalCluster(n_workers=2, **options, **LOOPBACK_ONLY)
     with cluster, Client(cluster, set_as_default=False) as client:
         yield client
 

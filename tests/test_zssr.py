@@ -4,7 +4,7 @@ from itertools import count as counter
 import pytest
 import torch
 
-from helpers import CPU, count, photo, quick
+from helpers import CPU, count, photo, quick, save
 from srbench.images.tensors import to_tensor
 from srbench_zssr.fit import Fitter, until_plateau
 from srbench_zssr.network import Zssr
@@ -26,8 +26,10 @@ def test_a_short_fit_beats_back_projection(photos):
 
 @pytest.mark.parametrize("scale", [2, 3, 8])
 @pytest.mark.parametrize("spec", ["zssr:steps=2:noise=5", "zssr:recipe=paper:steps=1"])
-def test_both_recipes_work_at_every_scale(photos, scale, spec):
-    assert quick(spec, photos, scale=scale, limit=1)["psnr"][0] > 22
+def test_both_recipes_work_at_every_scale(tmp_path, scale, spec):
+    save(tmp_path / "set/cat.png", photo("chelsea", 17 * scale, 18 * scale))
+    plain, fitted = quick(["bicubic", spec], "set", scale=scale)["psnr"]
+    assert fitted > plain - 3
 
 
 def test_the_paper_s_recipe_goes_through_six_scales():

@@ -101,6 +101,7 @@ class SetRun:
             while len(started) > (self.lanes.images_ahead() if following else 0):
                 self._finish(*started.popleft())
         self.writer.add_visuals(self.visuals.result([cell.method for cell in self.cells if not cell.error]))
+        release_free_memory()
         return self.cells
 
     def _start(self, image: ImageFile, read: Read) -> Iterator[Job]:
