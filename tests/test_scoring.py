@@ -8,8 +8,10 @@ from skimage.color import rgb2ycbcr
 from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
 import srbench
-from helpers import photo
+from helpers import CPU, photo
 from srbench.images.pixels import read_image
+from srbench.metrics.lpips import Lpips
+from srbench.metrics.protocols import Pair
 
 CAT = photo("chelsea", 64, 80)
 NOISY_CAT = np.clip(CAT + np.random.default_rng(0).normal(0, 8, CAT.shape), 0, 255).astype(np.uint8)
@@ -118,3 +120,14 @@ def test_lpips_equals_the_reference_packages(fixtures, name, expected):
     folder = fixtures / "oracles/iqa_calibration"
     sr, hr = (read_image(folder / part / f"{name}.bmp") for part in ("dist_dir", "ref_dir"))
     assert srbench.score(sr, hr, metrics="lpips")["lpips"] == pytest.approx(expected, abs=1e-5)
+
+
+def test_lpips_does_not_depend_on_strips_kept_features_or_nnpack(monkeypatch):
+    first, second = photo("chelsea", 67, 93), photo("coffee", 67, 93)
+    pairs = [Pair(hr // step * step, hr, 4) for hr, step in ((first, 16), (first, 32), (second, 16))]
+    monkeypatch.setattr("srbench.metrics.fast_vgg.STRIP_VALUES", 1)
+    fast = list(map(Lpips(CPU), pairs))
+    monkeypatch.setattr("torch.backends.nnpack.is_available", lambda: False)
+    monkeypatch.setattr("srbench.metrics.lpips.MOST_KEPT_PIXELS", 0)
+    assert fast == pytest.approx(list(map(Lpips(CPU), pairs)), abs=1e-6)
+    assert len(set(fast)) == 3
