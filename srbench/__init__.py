@@ -4,6 +4,7 @@ import time
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from srbench.conventions import Conventions
 from srbench.errors import InputError
 from srbench.hookspecs import (
     Adversary,
@@ -23,11 +24,9 @@ from srbench.hookspecs import (
     ZeroShot,
     hookimpl,
 )
-from srbench.own import Conventions, wrap
+from srbench.runner.wrap import wrap
 
 if TYPE_CHECKING:
-    from srbench.conformance import check_method
-    from srbench.metrics.arrays import score
     from srbench.metrics.protocols import Pair
     from srbench.report.leaderboard import leaderboard
     from srbench.report.page import write_report
@@ -35,9 +34,11 @@ if TYPE_CHECKING:
     from srbench.results.folder import Results, load
     from srbench.results.gate import compare
     from srbench.runner.api import run
-    from srbench.runner.conventions import explain
-    from srbench.runner.export import fetch
-    from srbench.runner.pictures import upscale
+    from srbench.runner.conformance import check_method
+    from srbench.runner.explain import explain
+    from srbench.runner.fetch import fetch
+    from srbench.runner.score import score
+    from srbench.runner.upscale import upscale
 
 __all__ = [
     "Adversary",
@@ -81,17 +82,17 @@ STARTED_NS = time.time_ns()
 _LAZY = {
     "Pair": "srbench.metrics.protocols",
     "Results": "srbench.results.folder",
-    "check_method": "srbench.conformance",
-    "explain": "srbench.runner.conventions",
-    "fetch": "srbench.runner.export",
-    "upscale": "srbench.runner.pictures",
+    "check_method": "srbench.runner.conformance",
+    "explain": "srbench.runner.explain",
+    "fetch": "srbench.runner.fetch",
+    "upscale": "srbench.runner.upscale",
     "compare": "srbench.results.gate",
     "leaderboard": "srbench.report.leaderboard",
     "verdict": "srbench.report.verdict",
     "write_report": "srbench.report.page",
     "load": "srbench.results.folder",
     "run": "srbench.runner.api",
-    "score": "srbench.metrics.arrays",
+    "score": "srbench.runner.score",
 }
 
 

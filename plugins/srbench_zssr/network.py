@@ -5,7 +5,7 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from srbench.toolkit import back_project, conv, flips_and_turns, resize, zero_
+from srbench.toolkit import Ensemble, back_project, conv, flips_and_turns, resize, zero_
 from srbench_zssr.recipes import Recipe
 
 WIDTH = 64
@@ -44,10 +44,11 @@ class Zssr(nn.Module):
         return back_project(sr, lr, self.recipe.back_projections)
 
     def upscale(self, lr: Tensor, factor: float) -> Tensor:
-        outputs = flips_and_turns(partial(self._once, factor=factor), lr)
+        once = partial(self._once, factor=factor)
         if self.recipe.ensemble == "mean":
-            sr = sum(outputs, start=next(outputs)) / 8
+            sr = Ensemble(once)(lr)
         else:
+            outputs = flips_and_turns(once, lr)
             projected = [back_project(output, lr, self.recipe.back_projections) for output in outputs]
             sr = torch.stack(projected).sort(dim=0).values[3:5].mean(0)
         return back_project(sr, lr, self.recipe.back_projections)

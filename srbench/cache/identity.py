@@ -8,9 +8,8 @@ from torch import nn
 
 from srbench.cache.code import code_behind, digest
 from srbench.cache.reads import Reads
+from srbench.cache.tensors import state_hash, tensors_hash
 from srbench.files import sha256
-from srbench.toolkit.adapter import state_hash
-from srbench.toolkit.checkpoints import tensors_hash
 
 
 @dataclass(frozen=True)

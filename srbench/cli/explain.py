@@ -18,7 +18,7 @@ from srbench.cli.shell import device_option, method_option, scale_option, seed_o
 def explain_command(**options: Any) -> None:
     """Find the protocol or the mistake behind a published score."""
     from srbench.report.terminal import print_explanation
-    from srbench.runner.conventions import explain
+    from srbench.runner.explain import explain
 
     found = explain(**options)
     print_explanation(found.title, found.scores, found.metric)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from srbench.cli.shell import degradation_option, scale_option
-from srbench.runner.export import fetch
+from srbench.runner.fetch import fetch
 
 
 @click.command("fetch")

@@ -12,7 +12,7 @@ from srbench.cli.shell import (
     seed_option,
     tile_option,
 )
-from srbench.runner.pictures import upscale
+from srbench.runner.upscale import upscale
 
 
 @click.command("upscale")

@@ -13,7 +13,7 @@ from typing import IO
 
 from srbench.downloads import DownloadError, Remote, download, exclusively
 from srbench.files import cache_folder, file_hash, sha256, write_json
-from srbench.report.progress import track
+from srbench.progress import track
 
 HASHES = "sha256.json"
 

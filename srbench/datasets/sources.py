@@ -14,7 +14,7 @@ from srbench.downloads import DownloadError, Remote, download, exclusively
 from srbench.errors import InputError, some
 from srbench.files import cache_folder, user_path
 from srbench.images.pixels import read_image
-from srbench.report.progress import track
+from srbench.progress import track
 
 log = logging.getLogger(__name__)
 

@@ -6,13 +6,22 @@ from dataclasses import dataclass, field
 from string import ascii_uppercase
 from typing import Any
 
-from srbench.report.tables import NOTHING, Cell, Column, Mark, Table, abbreviated, three_digits
+from srbench.report.tables import (
+    FIT_MARK,
+    FIT_NOTE,
+    NOTHING,
+    Cell,
+    Column,
+    Mark,
+    Table,
+    abbreviated,
+    three_digits,
+)
 from srbench.report.view import SIZES, SPEEDS, TEXTS, View, published
 from srbench.results.boards import Board, Line
 from srbench.results.entries import FITTED, Hardware
 from srbench.results.statistics import CONFIDENCE, seed_spread
 
-FIT_MARK = "*"
 LONGEST_DATA_NAME = 16
 NOTABLE_RATIO = 1.25
 EMPTY = Cell(NOTHING)
@@ -108,9 +117,7 @@ class ScoreTable:
                 value = line.speed(each, name)
                 fitted = line.zero_shot and name in FITTED and not math.isnan(value)
                 if fitted:
-                    self._note(
-                        f"{FIT_MARK} Includes fitting each image, and is timed on the data sets' own images."
-                    )
+                    self._note(FIT_NOTE)
                 self._note_other_timings(line, each)
                 cells.append(
                     EMPTY if math.isnan(value) else Cell(three_digits(value) + FIT_MARK * fitted, value=value)

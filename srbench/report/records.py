@@ -9,10 +9,9 @@ from srbench.results.tables import Row, write_rows
 
 
 def as_csv(rows: list[Row]) -> str:
-    columns = list(dict.fromkeys(column for row in rows for column in row))
-    write_rows(
-        text := io.StringIO(), columns, [{k: v for k, v in row.items() if v == v} for row in rows], "\n"
-    )
+    """Every row has the same columns. NaN is written as an empty cell."""
+    filled = [{column: value for column, value in row.items() if value == value} for row in rows]
+    write_rows(text := io.StringIO(), list(rows[0]), filled, "\n")
     return text.getvalue()
 
 

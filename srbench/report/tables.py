@@ -7,6 +7,8 @@ from typing import Literal
 
 Mark = Literal["", "best", "second", "failed", "reported"]
 NOTHING = "-"
+FIT_MARK = "*"
+FIT_NOTE = f"{FIT_MARK} Includes fitting each image, and is timed on the data sets' own images."
 
 
 @dataclass(frozen=True)

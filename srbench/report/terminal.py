@@ -6,10 +6,9 @@ import pandas as pd
 from rich.text import Text
 
 from srbench.report.console import new_table, show
-from srbench.report.tables import three_digits
+from srbench.report.tables import FIT_MARK, FIT_NOTE, three_digits
+from srbench.results.entries import mode_of
 from srbench.results.folder import Results
-
-FIT_MARK = "*"
 
 
 def print_summary(results: Results) -> None:
@@ -32,7 +31,7 @@ def print_summary(results: Results) -> None:
             table.add_section()
     degradations = summary.drop_duplicates("dataset").set_index("dataset")["degradation"]
     title = f"x{settings['scale']}, protocol {settings['protocol']}, {' or '.join(degradations.unique())} LR"
-    mode = settings["precision"] + " compiled" * settings.get("compile", False)
+    mode = mode_of(settings)
     if mode != "fp32":
         title += f", {mode}"
     if settings.get("tile"):
@@ -49,7 +48,7 @@ def print_summary(results: Results) -> None:
         size = "{width}x{height}".format(**manifest["speed_input"])
         notes.append(f"Speed: {size} input, batch 1, {mode}, on {' or '.join(summary['device'].unique())}.")
     if marks:
-        notes.append(f"{FIT_MARK} Includes fitting each image, and is timed on the data set's own images.")
+        notes.append(FIT_NOTE)
     if elsewhere := set(summary["fit_device"]) - {"", *summary["device"]}:
         notes.append(f"Some fits were timed on {' or '.join(sorted(elsewhere))}.")
     show(title, table, notes)

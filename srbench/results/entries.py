@@ -56,7 +56,7 @@ class Entry:
         """Where a speed column was measured. A fit may have come from the cache, or from another worker."""
         manifest, fitted = self.run.manifest, column in FITTED
         device = (fitted and self.row["fit_device"]) or self.row["device"]
-        mode = self.row["precision"] + " compiled" * manifest["settings"].get("compile", False)
+        mode = mode_of(manifest["settings"])
         if self.row["tile"]:
             mode += f", tiles of {self.row['tile']}+{manifest['settings']['tile_overlap']} px"
         return Hardware(device, mode, manifest["hardware"].get("features", ""))
@@ -80,6 +80,11 @@ class Entry:
             if metric["implementation"] != other.run.manifest["metrics"].get(name, metric)["implementation"]:
                 reasons.append(f"another implementation of {name}")
         return reasons
+
+
+def mode_of(settings: dict[str, Any]) -> str:
+    """As in `bf16 compiled`."""
+    return settings["precision"] + " compiled" * settings.get("compile", False)
 
 
 def open_runs(runs: AnyRun | Iterable[AnyRun]) -> dict[str, Results]:

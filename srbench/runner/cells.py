@@ -25,6 +25,8 @@ class Cell:
     rows: Rows = field(default_factory=Rows)
     fits: list[tuple[float, float, float]] = field(default_factory=list)
     """For each timed fit: its seconds, those with the forward pass, and the output's megapixels."""
+    reused: int = 0
+    """How many outputs came from the cache."""
 
     def key(self, image: str, seed: int) -> Row:
         return {"method": self.method, "dataset": self.image_set.name, "image": image, "seed": seed}
@@ -32,6 +34,7 @@ class Cell:
     def add(self, key: Row, output: Output, scores: dict[str, float]) -> None:
         for name in (name for name, score in scores.items() if math.isinf(score)):
             log.warning("%s on %s: %s is infinite, and so is its mean.", self.method, subject_of(key), name)
+        self.reused += output.reused
         self.rows.images.append(key | scores)
         self.rows.curves += [key | {"step": step, "loss": term, "value": v} for step, term, v in output.curve]
         if self.plan.is_zero_shot(self.method) and self.plan.settings.speed:

@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from srbench.conventions import BOUNDS
 from srbench.images.tensors import in_another_range
-from srbench.own import BOUNDS
 
 # The mean error within which an output, mapped from another range, plainly shows its input.
 LIKENESS = 0.03

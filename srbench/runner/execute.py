@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 
 from srbench.errors import RunStoppedError
-from srbench.report.progress import track
+from srbench.progress import track
 from srbench.results.tables import Row, Rows
 from srbench.results.writer import RunWriter
 from srbench.runner.cells import report_failure
@@ -23,8 +23,8 @@ def execute(work: KeptWork, writer: RunWriter, workers: Callable[[], int] | None
         for image_set in plan.image_sets:
             with track(image_set.name) as show:
                 by_set.append(SetRun(work, lanes, image_set, writer, show).run())
-    if work.reused:
-        log.info("%d outputs came from the cache; --no-cache computes them again.", len(work.reused))
+    if reused := sum(cell.reused for cells in by_set for cell in cells):
+        log.info("%d outputs came from the cache; --no-cache computes them again.", reused)
     if work.store and work.store.unpruned:
         work.store.prune()
     for method, cells in zip(plan.methods, zip(*by_set, strict=True), strict=True):

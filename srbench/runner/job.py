@@ -10,12 +10,12 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from srbench.conventions import Conventions
 from srbench.devices import device_name, isolated, place, synchronize
 from srbench.errors import InputError
 from srbench.hookspecs import Degrade, Model, Setup
 from srbench.images.pixels import Pixels
 from srbench.images.tensors import quantize, to_pixels, to_tensor
-from srbench.own import Conventions
 from srbench.runner.checks import Checked
 from srbench.runner.request import PRECISIONS, Settings
 from srbench.specs import MethodSpec

@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Protocol
 
 import numpy as np
@@ -37,8 +37,6 @@ class KeptWork:
     worker: Worker
     description: Description
     store: Store | None
-    reused: list[str] = field(default_factory=list)
-    """The method of each output that came from the cache."""
 
     def __post_init__(self) -> None:
         settings, found = self.plan.settings, self.description
@@ -74,7 +72,6 @@ class KeptWork:
         kind = "fits" if self.plan.is_zero_shot(method) else "outputs"
         key = digest([self.method_keys[method], image.lr_sha256, lr.shape, seed])
         if (content := self.store.get(kind, key)) is not None:
-            self.reused.append(method)
             return _unpacked(content)
         output = self.worker.output(method, lr, seed, on_step)
         if output.reusable:

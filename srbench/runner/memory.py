@@ -1,7 +1,5 @@
-"""How much memory one forward pass needs, and giving back what a run no longer does."""
+"""How much memory one forward pass needs."""
 
-import ctypes
-import platform
 import weakref
 from contextlib import nullcontext
 from typing import Any
@@ -26,12 +24,6 @@ def peak_memory(network: nn.Module, lr: Tensor) -> int:
     ):
         network(lr)
     return tensors.peak
-
-
-def release_free_memory() -> None:
-    """glibc keeps what each thread frees, so its heap grows as images of many sizes are decoded."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def is_compiled(network: nn.Module) -> bool:

@@ -1,5 +1,7 @@
 """Takes one data set through every method. Each image is read once, and few are in hand at a time."""
 
+import ctypes
+import platform
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -17,7 +19,6 @@ from srbench.results.writer import RunWriter
 from srbench.runner.cells import Cell, report_failure, subject_of
 from srbench.runner.job import Output
 from srbench.runner.kept import KeptWork
-from srbench.runner.memory import release_free_memory
 from srbench.runner.visuals import VisualsCollector
 
 T = TypeVar("T")
@@ -101,7 +102,7 @@ class SetRun:
             while len(started) > (self.lanes.images_ahead() if following else 0):
                 self._finish(*started.popleft())
         self.writer.add_visuals(self.visuals.result([cell.method for cell in self.cells if not cell.error]))
-        release_free_memory()
+        _release_free_memory()
         return self.cells
 
     def _start(self, image: ImageFile, read: Read) -> Iterator[Job]:
@@ -161,8 +162,14 @@ class SetRun:
         if first_outputs:
             self.visuals.add(image, *read.result(), first_outputs)
         if not image.spooled:
-            release_free_memory()
+            _release_free_memory()
 
     def _steps(self, method: str, image: ImageFile) -> int:
         upscaler = self.plan.bench.upscalers.get(method)
         return 1 + (upscaler.steps(*image.lr_size) if upscaler else 0)
+
+
+def _release_free_memory() -> None:
+    """glibc keeps what each thread frees, so its heap grows as images of many sizes are decoded."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -15,8 +15,8 @@ from srbench.errors import InputError, look_up, unknown
 from srbench.files import user_path
 from srbench.hookspecs import SCALES, Dataset, Method, Metric
 from srbench.metrics.protocols import PROTOCOLS
-from srbench.own import wrap
 from srbench.registry import Registry
+from srbench.runner.wrap import wrap
 from srbench.specs import MethodSpec, parse_spec, split_names
 
 AnyMethod: TypeAlias = str | Method | MethodSpec | Callable[[Any], Any]

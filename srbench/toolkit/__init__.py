@@ -1,11 +1,12 @@
 """Parts for method authors. This imports torch, so a plugin imports it from its loaders only."""
 
 from srbench.cache.code import is_installed
+from srbench.cache.tensors import state_hash
 from srbench.devices import place
 from srbench.files import sha256
 from srbench.images.resize import Kernel, downscale, enlarge, resize
 from srbench.images.tensors import quantize
-from srbench.toolkit.adapter import adapt, copy_module, state_hash
+from srbench.toolkit.adapter import adapt, copy_module
 from srbench.toolkit.checkpoints import load_strictly, read_tensors
 from srbench.toolkit.crops import CropSampler, make_pair, most_detailed
 from srbench.toolkit.discriminator import Discriminator
@@ -14,7 +15,7 @@ from srbench.toolkit.foreign import Reading, foreign_model
 from srbench.toolkit.generator import FOLDING, Folded, Generator, fold_for_inference
 from srbench.toolkit.layers import conv, conv_before_shuffle, favour_centre_, icnr_, shuffle_factors, zero_
 from srbench.toolkit.luma import OnLuma, PreUpscaled
-from srbench.toolkit.refine import BackProjected, back_project, flips_and_turns
+from srbench.toolkit.refine import BackProjected, Ensemble, back_project, flips_and_turns
 from srbench.toolkit.soap import Soap
 from srbench.toolkit.steps import (
     GraphedStep,
@@ -34,6 +35,7 @@ __all__ = [
     "BackProjected",
     "CropSampler",
     "Discriminator",
+    "Ensemble",
     "FitRecipe",
     "Folded",
     "Generator",

@@ -6,9 +6,9 @@ from copy import deepcopy
 import torch
 from torch import Tensor, nn
 
+from srbench.cache.tensors import state_hash
+from srbench.conventions import BOUNDS, Conventions
 from srbench.hookspecs import Model
-from srbench.own import BOUNDS, Conventions
-from srbench.toolkit.checkpoints import tensors_hash
 from srbench.toolkit.luma import OnLuma, PreUpscaled
 
 
@@ -63,10 +63,6 @@ def in_memory_model(network: Callable[[Tensor], Tensor], conventions: Convention
         opaque=not is_module,
         weights_sha256=state_hash(network) if isinstance(network, nn.Module) else None,
     )
-
-
-def state_hash(network: nn.Module) -> str:
-    return tensors_hash(dict([*network.named_parameters(), *network.named_buffers()]))
 
 
 def copy_module(network: nn.Module) -> nn.Module:

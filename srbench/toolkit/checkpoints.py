@@ -1,6 +1,5 @@
 """Reads files of tensors without running any code in them, and loads them strictly."""
 
-import hashlib
 import pickle
 import re
 import sys
@@ -112,10 +111,3 @@ def load_strictly(network: nn.Module, tensors: Mapping[str, Tensor], complaint: 
 def is_counter(name: str) -> bool:
     """Batch norm's count of steps. No output depends on it, and older checkpoints lack it."""
     return name.endswith("num_batches_tracked")
-
-
-def tensors_hash(tensors: Mapping[str, Tensor]) -> str:
-    digest = hashlib.sha256()
-    for name in sorted(tensors):
-        digest.update(tensors[name].detach().cpu().contiguous().flatten().view(torch.uint8).numpy().data)
-    return digest.hexdigest()

@@ -27,7 +27,7 @@ def back_project(sr: Tensor, lr: Tensor, iterations: int) -> Tensor:
 
 
 class Ensemble(nn.Module):
-    def __init__(self, network: nn.Module) -> None:
+    def __init__(self, network: Callable[[Tensor], Tensor]) -> None:
         super().__init__()
         self.network = network
 

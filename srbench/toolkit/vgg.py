@@ -9,9 +9,10 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from torch import Tensor, nn
 
 from srbench.cache.reads import watching
+from srbench.cache.tensors import tensors_hash
 from srbench.devices import place
 from srbench.errors import InputError
-from srbench.toolkit.checkpoints import load_strictly, read_tensors, tensors_hash
+from srbench.toolkit.checkpoints import load_strictly, read_tensors
 
 log = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ from torch import nn
 
 from srbench.errors import InputError
 from srbench.files import atomic, read_json, refuse_foreign_files, write_json
-from srbench.report.curves import plot_curves
 from srbench.toolkit.weights import Card, save_weights
+from srbench.training.curves import plot_curves
 
 FORMAT = 1
 MANIFEST, CHECKPOINT, WEIGHTS = "train.json", "checkpoint.pt", "weights.safetensors"

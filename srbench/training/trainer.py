@@ -15,8 +15,8 @@ from srbench.errors import InputError
 from srbench.files import sha256
 from srbench.hookspecs import Setup
 from srbench.images.tensors import to_levels
+from srbench.progress import track
 from srbench.registry import installed
-from srbench.report.progress import track
 from srbench.specs import parse_spec
 from srbench.toolkit.crops import CropSampler
 from srbench.toolkit.luma import OnLuma

@@ -36,7 +36,7 @@ def upscale(
 
     from srbench.devices import choose_device
     from srbench.images.pictures import read_picture, require_writable
-    from srbench.report.progress import track
+    from srbench.progress import track
     from srbench.runner.job import load_upscaler
 
     targets = _targets(sources, output, scale)

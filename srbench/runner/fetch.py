@@ -25,7 +25,7 @@ def fetch(
     from srbench.datasets.imageset import open_image_sets
     from srbench.degradations.degrader import Degrader
     from srbench.images.pixels import pixel_hash, read_image, write_png
-    from srbench.report.progress import track
+    from srbench.progress import track
 
     image_sets = open_image_sets(chosen, Degrader(chain, scale), limit=None)
     folders = [user_path(lr) / safe_name(image_set.aliases[0]) for image_set in image_sets]

@@ -18,8 +18,8 @@ from srbench.images.pixels import Pixels, crop_to_scale
 from srbench.metrics.fidelity import WINDOW, decibels, mse, psnr, ssim
 from srbench.metrics.mistakes import CONVENTIONS, Convention, luma_planes
 from srbench.metrics.protocols import PROTOCOLS, require_scorable
+from srbench.progress import track
 from srbench.registry import installed
-from srbench.report.progress import track
 from srbench.runner.plan import Plan, make_plan
 from srbench.runner.request import AnyMethod, Settings, resolve
 

@@ -7,11 +7,11 @@ from srbench.devices import choose_device, isolated, place
 from srbench.images.pixels import Pixels
 from srbench.images.resize import make_lr
 from srbench.images.tensors import to_tensor
-from srbench.metrics.arrays import score
 from srbench.registry import installed
 from srbench.runner.checks import BadOutputError
 from srbench.runner.job import load_upscaler
 from srbench.runner.request import AnyMethod, Settings, resolve_methods
+from srbench.runner.score import score
 
 LEAST_SIDE = 23
 # Between the input and the output's own downscale. Swapped channels or a shift of a pixel fall short.

@@ -1,29 +1,17 @@
-"""The user's own network as a method, with no plugin written."""
+"""`srbench.wrap`: the user's own network as a method, with no plugin written."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
+from srbench.conventions import Conventions
 from srbench.hookspecs import Method, Model, Setup
 from srbench.specs import MethodSpec, parse_spec, spell
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-Range = Literal["0..1", "0..255", "-1..1"]
-BOUNDS: dict[Range, tuple[int, int]] = {"0..1": (0, 1), "0..255": (0, 255), "-1..1": (-1, 1)}
-
-
-@dataclass(frozen=True)
-class Conventions:
-    """What a network takes and returns, where that is not RGB in [0, 1]. `toolkit.adapt` applies them."""
-
-    range: Range = "0..1"
-    output_range: Range | None = None
-    luma: bool = False
-    upscaled: bool = False
 
 
 def wrap(network: Callable[[Tensor], Tensor], label: str | None = None, **options: Any) -> MethodSpec:
