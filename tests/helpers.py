@@ -13,6 +13,11 @@ from srbench.results.tables import COLUMNS, write_table
 from srbench.toolkit import enlarge
 
 CPU = torch.device("cpu")
+ROOT = Path(__file__).parents[1]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text("utf-8")
 
 
 def photo(name, height, width, top=100, left=150):

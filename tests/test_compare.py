@@ -40,6 +40,20 @@ def test_a_drop_of_five_hundredths_of_a_decibel_fails(base, photos, cli):
     assert cli("compare", "base", "new", "--tolerance", "0.1").exit_code == 0
 
 
+def test_a_failure_says_what_changed(photos, cli):
+    source = "from torch import nn\nbuild = nn.Sequential(nn.Upsample(None, 4, 'bicubic'), nn.PReLU(1, {}))"
+    for out, slope, mode in (("base", 1, "bicubic"), ("code", 1, "nearest"), ("both", 0.5, "nearest")):
+        Path("model.py").write_text(source.format(slope).replace("bicubic", mode))
+        run_into(out, "bicubic,python:factory=model.py@build:label=ours", photos)
+    assert srbench.compare("base", "base").changes == []
+    assert "Since the baseline, ours changed its source." in cli("compare", "base", "code").stdout
+    edit_manifest("base", lambda manifest: manifest["versions"].update(numpy="1.0"))
+    assert json.loads(cli("compare", "base", "both", "--format", "json").stdout)["changes"] == [
+        "ours changed its source and weights",
+        f"numpy was 1.0, and is {np.__version__}",
+    ]
+
+
 @pytest.fixture
 def one_damaged(tmp_path):
     """Among enough images that the mean hides it."""

@@ -11,14 +11,13 @@ import pytest
 
 import srbench
 import srbench.toolkit
-from helpers import Function, method, repeat_pixels
+from helpers import ROOT, Function, method, page, repeat_pixels
 from srbench.registry import discover, installed
 
 CALLS = itertools.count()
-ROOT = Path(__file__).parents[1]
 OFFER = """
 import srbench
-from helpers import method
+from helpers import ROOT, page, method
 
 @srbench.hookimpl
 def {hook}():
@@ -109,6 +108,21 @@ def test_built_in_plugins_use_only_the_public_api():
         for module, name in imports(path):
             if module.partition(".")[0] == "srbench":
                 assert name in [None, *public[module]], f"{path} imports {module}.{name}"
+
+
+def test_imports_run_one_way():
+    rows = re.findall(
+        r"^\| (`.*?) \|", page("architecture.md").partition("## Layers")[2].partition("\n## ")[0], re.M
+    )
+    order = [name for row in rows for name in re.findall(r"`(\w+)(?:\.py|/)`", row)]
+    for path in (ROOT / "srbench").rglob("*.py"):
+        if (owner := path.relative_to(ROOT / "srbench").parts[0].removesuffix(".py")).startswith("__"):
+            continue
+        tree = ast.parse(path.read_text("utf-8"))
+        tree.body = [node for node in tree.body if not ast.unparse(node).startswith("if TYPE_CHECKING")]
+        for node in ast.walk(tree):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("srbench."):
+                assert order.index(node.module.split(".")[1]) >= order.index(owner), f"{path}: {node.module}"
 
 
 def test_the_core_knows_no_method():

@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,8 @@ from srbench.results.boards import Board, merge
 from srbench.results.entries import AnyRun, open_runs
 from srbench.results.folder import Results, require_outside
 from srbench.results.visuals import read_visuals
+
+log = logging.getLogger(__name__)
 
 PRINT_DPI = 340
 SCENES_IN_A_GRID = 3
@@ -71,11 +74,7 @@ def write_report(
             )
         )
         if figures is not None:
-            for name, figure in _figures(sections, boards):
-                with atomic(user_path(figures) / safe_name(f"{name}.{figure_format}")) as draft:
-                    figure.savefig(
-                        draft, format=figure_format, dpi=PRINT_DPI, bbox_inches="tight", pad_inches=0.03
-                    )
+            _save(dict(_figures(sections, boards)), user_path(figures), figure_format)
     with atomic(path) as draft:
         draft.write_text(page, "utf-8")
     return path
@@ -103,6 +102,13 @@ def _figures(sections: list[Section], boards: list[Board]) -> Iterator[tuple[str
             context = printable(f"{section.name}, {section.board.title}{footer}")
             figure.text(0.5, 0, context, ha="center", va="top", fontsize=6)
             yield f"{prefix}-{name}", figure
+
+
+def _save(figures: dict[str, Figure], folder: Path, kind: str) -> None:
+    for name, figure in figures.items():
+        with atomic(folder / safe_name(f"{name}.{kind}")) as draft:
+            figure.savefig(draft, format=kind, dpi=PRINT_DPI, bbox_inches="tight", pad_inches=0.03)
+    log.info("Saved %d figures in %s", len(figures), folder)
 
 
 def _environment() -> Environment:

@@ -19,7 +19,8 @@ def verdict(comparison: Comparison, format: str = "table", *, for_terminal: bool
     look_up("format", format, dict.fromkeys(FORMATS))
     if format == "json":
         runs = {"base": str(comparison.base.folder), "new": str(comparison.new.folder)}
-        return as_json({"passed": comparison.passed, **runs, "checks": list(map(asdict, comparison.checks))})
+        found = {"checks": list(map(asdict, comparison.checks)), "changes": comparison.changes}
+        return as_json({"passed": comparison.passed, **runs, **found})
     if format == "junit":
         return _junit(comparison)
     overview, failures = _overview(comparison), _failures(comparison)
@@ -44,7 +45,8 @@ def _failures(comparison: Comparison) -> Table:
         [Cell(check.method), Cell(check.dataset or NOTHING), Cell(check.name, "failed"), Cell(check.detail)]
         for check in comparison.failures
     ]
-    return Table("What failed", [Column(header, numeric=False) for header in headers], rows)
+    notes = [f"Since the baseline, {'; '.join(comparison.changes)}."] if comparison.changes else []
+    return Table("What failed", [Column(header, numeric=False) for header in headers], rows, notes)
 
 
 def _overview(comparison: Comparison) -> Table:

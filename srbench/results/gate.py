@@ -9,6 +9,7 @@ import numpy as np
 
 from srbench.errors import InputError, some
 from srbench.registry import PYIQA, installed
+from srbench.results.changes import changes
 from srbench.results.entries import AnyRun, Entry, Scores, entries_of, open_runs
 from srbench.results.folder import Results
 from srbench.results.slowdown import Samples, samples_of, slowdown
@@ -45,6 +46,12 @@ class Comparison:
     @property
     def passed(self) -> bool:
         return not self.failures
+
+    @property
+    def changes(self) -> list[str]:
+        """What the runs record as different, for the methods that failed."""
+        failed = dict.fromkeys(check.method for check in self.failures)
+        return changes(self.base, self.new, failed) if failed else []
 
 
 def compare(base: AnyRun, new: AnyRun, **thresholds: Any) -> Comparison:
