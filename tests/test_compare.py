@@ -47,6 +47,7 @@ def test_a_failure_says_what_changed(photos, cli):
         run_into(out, "bicubic,python:factory=model.py@build:label=ours", photos)
     assert srbench.compare("base", "base").changes == []
     assert "Since the baseline, ours changed its source." in cli("compare", "base", "code").stdout
+    assert "ours changed its source" in cli("compare", "base", "code", "--format", "junit").stdout
     edit_manifest("base", lambda manifest: manifest["versions"].update(numpy="1.0"))
     assert json.loads(cli("compare", "base", "both", "--format", "json").stdout)["changes"] == [
         "ours changed its source and weights",

@@ -1,6 +1,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -69,8 +70,8 @@ PAGES_WITH_COMMANDS = [
 @pytest.mark.usefixtures("users_files")
 @pytest.mark.parametrize("name", PAGES_WITH_COMMANDS)
 def test_the_commands_run(cli, monkeypatch, name):
-    if name == "reports.md":  # it reads the runs that other pages make
-        srbench.run("edsr", "set5", out="results/baselines", speed=False)
+    if name == "reports.md":  # it reads the published run, and the one that your-model.md makes
+        shutil.copytree(ROOT / "results/feed-forward", "results/feed-forward")
         srbench.run("checkpoint:path=ours.pth", "set5", out="results/ours", speed=False)
     for line in " && ".join(shell_lines(name)).split(" && "):
         if assignment := re.fullmatch(r"(\w+)=(\S+)", line):

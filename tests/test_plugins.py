@@ -17,7 +17,7 @@ from srbench.registry import discover, installed
 CALLS = itertools.count()
 OFFER = """
 import srbench
-from helpers import ROOT, page, method
+from helpers import method
 
 @srbench.hookimpl
 def {hook}():

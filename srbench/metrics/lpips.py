@@ -43,14 +43,16 @@ class Lpips:
 
     def _hr_features(self, hr: Pixels) -> Iterable[Tensor]:
         """A run scores every method on one image before the next, so the last image's are kept."""
-        if self.kept and np.array_equal(self.kept[0], hr):
-            return self.kept[1]
-        self.kept = None
+        # Read once, since `srbench.score` may be called from several threads.
+        if (kept := self.kept) and np.array_equal(kept[0], hr):
+            return kept[1]
+        self.kept = kept = None
         # A GPU's memory is left to the methods.
         if self.device.type != "cpu" or hr[..., 0].size > MOST_KEPT_PIXELS:
             return self._features(hr)
-        self.kept = hr.copy(), list(self._features(hr))
-        return self.kept[1]
+        features = list(self._features(hr))
+        self.kept = hr.copy(), features
+        return features
 
 
 def _mean_square_distance(a: Tensor, b: Tensor) -> Tensor:

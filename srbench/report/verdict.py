@@ -45,8 +45,13 @@ def _failures(comparison: Comparison) -> Table:
         [Cell(check.method), Cell(check.dataset or NOTHING), Cell(check.name, "failed"), Cell(check.detail)]
         for check in comparison.failures
     ]
-    notes = [f"Since the baseline, {'; '.join(comparison.changes)}."] if comparison.changes else []
-    return Table("What failed", [Column(header, numeric=False) for header in headers], rows, notes)
+    return Table(
+        "What failed", [Column(header, numeric=False) for header in headers], rows, _changes(comparison)
+    )
+
+
+def _changes(comparison: Comparison) -> list[str]:
+    return [f"Since the baseline, {'; '.join(changes)}."] if (changes := comparison.changes) else []
 
 
 def _overview(comparison: Comparison) -> Table:
@@ -121,5 +126,7 @@ def _junit(comparison: Comparison) -> str:
         if check.status != "passed":
             tag = "failure" if check.status == "failed" else "skipped"
             ElementTree.SubElement(case, tag, message=detail).text = detail
+    for note in _changes(comparison):
+        ElementTree.SubElement(suite, "system-out").text = printable(note)
     ElementTree.indent(root)
     return ElementTree.tostring(root, "utf-8", xml_declaration=True).decode() + "\n"
