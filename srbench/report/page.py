@@ -100,7 +100,9 @@ def _figures(sections: list[Section], boards: list[Board]) -> Iterator[tuple[str
         for name, (figure, footer) in figures.items():
             # On its own, a figure must still say what it shows.
             context = printable(f"{section.name}, {section.board.title}{footer}")
-            figure.text(0.5, 0, context, ha="center", va="top", fontsize=6)
+            # A legend keeps to the saved picture's lower edge, where it would cover the text.
+            height, side = (1, "bottom") if figure.legends else (0, "top")
+            figure.text(0.5, height, context, ha="center", va=side, fontsize=6)
             yield f"{prefix}-{name}", figure
 
 
