@@ -9,8 +9,8 @@ import pytest
 
 import srbench
 from helpers import assert_refused, method
+from srbench import progress
 from srbench.registry import installed
-from srbench.report import progress
 
 
 def test_run_prints_one_table_on_stdout_and_the_rest_on_stderr(cli, photos):

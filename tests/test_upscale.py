@@ -7,7 +7,6 @@ from PIL import Image, ImageCms
 import srbench
 from helpers import assert_refused, photo, save
 from srbench.images.pixels import read_image
-from srbench.runner import pictures
 
 CAT = photo("chelsea", 21, 30)
 REPEATED = CAT.repeat(4, 0).repeat(4, 1)
@@ -72,6 +71,6 @@ def test_bad_input_is_refused_before_anything_is_written(tmp_path, cli, monkeypa
         ("a.png --output out.xyz", ".png"),
     ):
         assert_refused(cli("upscale", "--method", "nearest", *words.split()), cause)
-    monkeypatch.setattr(pictures, "MAX_OUTPUT_PIXELS", 10_000)
+    monkeypatch.setattr("srbench.runner.upscale.MAX_OUTPUT_PIXELS", 10_000)
     assert_refused(cli("upscale", "a.png", "--method", "nearest", "--output", "out"), "megapixels")
     assert not list(tmp_path.glob("out*"))
