@@ -72,7 +72,7 @@ class RunWriter:
         if differing := [key for key in IDENTITY if stored.get(key) != self.manifest[key]]:
             raise InputError(
                 f"{self.folder} holds a different run (other {', '.join(differing)}). "
-                "Delete it, or give --out a new folder."
+                "Give --out a new folder."
             )
 
 
