@@ -38,7 +38,9 @@ trained() {
 
 # figure FILE NAME RUN...: one of the report's plots.
 figure() {
-    rm -rf "$WORK/figures"
-    srbench report "${@:3}" --output "$WORK/figures/report.html" --figures "$WORK/figures" --figure-format png
-    cp "$WORK"/figures/$2.png "$1"
+    local drafts
+    drafts=$(mktemp -d)
+    srbench report "${@:3}" --output "$drafts/report.html" --figures "$drafts" --figure-format png
+    cp "$drafts"/$2.png "$1"
+    rm -r "$drafts"
 }
