@@ -1,6 +1,5 @@
 """Benchmark single-image super-resolution methods, all measured the same way."""
 
-import time
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -74,9 +73,6 @@ __all__ = [
     "wrap",
     "write_report",
 ]
-
-# A source file that is newer than this may not be the code that is running.
-STARTED_NS = time.time_ns()
 
 # Imported on first use, so that `srbench list` pays for neither torch nor pandas.
 _LAZY = {

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,8 @@ from platformdirs import user_cache_path
 
 from srbench.errors import InputError
 
+# Set as srbench is imported. A source file that is newer may not be the code that is running.
+STARTED_NS = time.time_ns()
 # Drafts that a killed process left behind, and what file managers drop into any folder they show.
 CLUTTER = re.compile(r"\..+\.[0-9a-f]{32}\.part|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini")
 UNSAFE_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*%]|^\.|[. ]$')

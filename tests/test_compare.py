@@ -40,6 +40,10 @@ def test_a_drop_of_five_hundredths_of_a_decibel_fails(base, photos, cli):
     assert cli("compare", "base", "new", "--tolerance", "0.1").exit_code == 0
 
 
+def test_a_tolerance_for_a_metric_that_was_not_measured_is_not_passed_over(base, cli):
+    assert "LPIPS was not checked for ours" in cli("compare", "base", "base", "--tolerance", "lpips=0").stdout
+
+
 def test_a_failure_says_what_changed(photos, cli):
     source = "from torch import nn\nbuild = nn.Sequential(nn.Upsample(None, 4, 'bicubic'), nn.PReLU(1, {}))"
     for out, slope, mode in (("base", 1, "bicubic"), ("code", 1, "nearest"), ("both", 0.5, "nearest")):

@@ -14,7 +14,17 @@ import scipy.stats
 import torch
 
 import srbench
-from helpers import add_timings, assert_refused, edit_manifest, method, photo, run_into, save, sharp
+from helpers import (
+    add_timings,
+    assert_refused,
+    edit_manifest,
+    method,
+    photo,
+    repeat_pixels,
+    run_into,
+    save,
+    sharp,
+)
 from srbench.report.tables import abbreviated
 from srbench.results.statistics import chance_of_being_larger, paired_difference
 
@@ -79,6 +89,49 @@ def test_runs_merge_by_pixels_and_two_versions_of_one_name_stay_apart(photos, tm
     assert len(pd.read_csv(io.StringIO(srbench.leaderboard(["old", "new"], "csv")))) == 4
     gaps = json.loads(srbench.leaderboard(["old", "new"], "json", against="ours (old)"))
     assert [row["psnr_difference_wins"] for row in gaps if row["run"] == "new"] == [2, 2]
+
+
+def named_rows(*runs):
+    rows = srbench.leaderboard(runs, columns="mse", sort="method").splitlines()[2:]
+    return {
+        row[0]: [cell != "-" for cell in row[1:-1]]
+        for row in (re.split(r"\s{2,}", r) for r in rows)
+        if row[1:]
+    }
+
+
+def test_a_score_never_lands_on_another_version_s_row(photos, tmp_path):
+    save(tmp_path / "more/rocket.png", photo("rocket", 48, 48))
+    run_into("old", "bicubic", photos, seeds=2)
+    run_into("new", "bicubic", [photos, "more"])
+    run_into("part", "bicubic", "more")
+    assert named_rows("old", "new", "part") == {"bicubic (new)": [True, True], "bicubic (old)": [True, False]}
+
+
+def test_what_no_record_identifies_is_one_row_only_where_shared_scores_agree(photos, tmp_path):
+    save(tmp_path / "more/rocket.png", photo("rocket", 48, 48))
+    for out, function, datasets, metrics in (
+        ("a", sharp, [photos], "psnr"),
+        ("b", repeat_pixels, ["more"], "psnr"),
+        ("c", repeat_pixels, [photos], "ssim"),
+        ("d", sharp, [photos, "more"], "ssim"),
+    ):
+        run_into(out, srbench.wrap(function, "ours"), datasets, metrics=metrics)
+    assert list(named_rows("a", "b")) == ["ours (a)", "ours (b)"]
+    assert list(named_rows("a", "c")) == ["ours (a)", "ours (c)"]
+    assert named_rows("a", "d") == {"ours": [True, True]}
+    for out, name, dataset in (("e", "nearest", photos), ("f", "bicubic", "more")):
+        shutil.copytree(
+            run_into(name, name, dataset, save_images=True).folder / "images" / name, "o", dirs_exist_ok=True
+        )
+        run_into(out, "outputs:path=o:label=ours", dataset)
+    assert list(named_rows("e", "f")) == ["ours (e)", "ours (f)"]
+
+
+def test_chosen_columns_keep_what_qualifies_a_row(photos):
+    tiled = run_into("run", "bicubic", photos, tile=16, seeds=2)
+    (row,) = json.loads(srbench.leaderboard(tiled, "json", columns="psnr"))
+    assert (row["tile"], row["seeds"], "ssim" in row) == (16, 2, False)
 
 
 @pytest.mark.parametrize(

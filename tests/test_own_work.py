@@ -58,6 +58,14 @@ def test_a_module_and_a_function_are_methods_and_the_module_is_left_as_it_was(ph
     assert module.conv.weight_v.is_contiguous()
 
 
+def test_a_function_runs_the_modules_that_it_calls_in_eval_mode_and_leaves_them_as_they_were(photos):
+    module = nn.Sequential(nn.Upsample(scale_factor=4), nn.BatchNorm2d(3), nn.Dropout())
+    summary = quick([module, module.forward, lambda lr: module(lr)], photos)
+    assert summary["psnr"].tolist() == pytest.approx([summary["psnr"][0]] * 3, abs=1e-4)
+    assert all(part.training for part in module.modules())
+    assert module[1].num_batches_tracked == 0
+
+
 def test_range_luma_and_upscaled_input_are_options(photos):
     def expecting(low, high, channels=3):
         def network(x):
@@ -106,6 +114,20 @@ def test_two_factories_each_get_their_own_neighbours(tmp_path, photos):
     summary = quick(specs, photos, scale=3)
     assert summary["psnr"][2:].tolist() == pytest.approx(summary["psnr"][:2].tolist(), abs=1e-3)
     assert (summary["params"][2], summary["origin"][2]) == (1, "model.py@build")
+
+
+@pytest.mark.parametrize("factory", ["model.py@build", "team.model@build"])
+def test_an_edit_to_a_file_that_the_factory_imports_makes_another_run(photos, monkeypatch, factory):
+    monkeypatch.syspath_prepend(".")
+    folder = Path("team" if factory.startswith("team") else ".")
+    folder.mkdir(exist_ok=True)
+    (folder / "model.py").write_text(MODEL.replace("from blocks", f"from {'.' * bool(folder.name)}blocks"))
+    (folder / "blocks.py").write_text("MODE = 'bicubic'")
+    for _ in range(2):
+        quick(f"python:factory={factory}", photos, out="base")
+    (folder / "blocks.py").write_text("MODE = 'nearest'")
+    with pytest.raises(srbench.InputError, match="holds a different run"):
+        quick(f"python:factory={factory}", photos, out="base")
 
 
 def test_a_factory_s_weights_load_strictly_and_its_faults_are_named(cli):
@@ -248,6 +270,9 @@ def test_outputs_of_another_scale_or_another_set_are_refused(photos, tmp_path, c
     ):
         save(tmp_path / name, pixels)
         assert_refused(cli(*run_words(f"outputs:path={Path(name).parent}", photos)), cause)
+    save(tmp_path / "deep/x2/photos/cup.png", cup)
+    for path in ("deep", "deep/x2"):
+        assert_refused(cli(*run_words(f"outputs:path={path}", photos)), "named for x2")
     save(tmp_path / "marked/cup_ours_x4.png", cup)
     assert quick("outputs:path=marked", photos)["psnr"][0] == np.inf
 

@@ -121,8 +121,9 @@ def test_imports_run_one_way():
         tree = ast.parse(path.read_text("utf-8"))
         tree.body = [node for node in tree.body if not ast.unparse(node).startswith("if TYPE_CHECKING")]
         for node in ast.walk(tree):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("srbench."):
-                assert order.index(node.module.split(".")[1]) >= order.index(owner), f"{path}: {node.module}"
+            if isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] == "srbench":
+                part = f"{node.module}.{node.names[0].name}".split(".")[1]
+                assert part in order[order.index(owner) :], f"{path}: {node.module}"
 
 
 def test_the_core_knows_no_method():

@@ -89,6 +89,12 @@ def test_grey_scores_as_its_rgb_copy():
     assert srbench.score(sr, hr) == srbench.score(np.dstack([sr] * 3), np.dstack([hr] * 3))
 
 
+def test_protocol_rgb_scores_two_planes_as_they_are():
+    sr, hr = NOISY_CAT[..., 1], CAT[..., 1]
+    error = np.mean((sr.astype(float) - hr)[4:-4, 4:-4] ** 2)
+    assert srbench.score(sr, hr, protocol="rgb")["psnr"] == pytest.approx(10 * np.log10(255**2 / error))
+
+
 def test_output_is_clamped_and_rounded_and_hr_is_cropped():
     bright = np.maximum(NOISY_CAT, np.where(CAT > 180, 255, 0).astype(np.uint8))
     raw = np.where(bright == 255, 1.2, (bright + 0.4) / 255)
@@ -99,6 +105,7 @@ def test_output_is_clamped_and_rounded_and_hr_is_cropped():
     ("sr", "hr", "complaint"),
     [
         (CAT[:60], CAT, "sr is 80x60"),
+        (CAT[..., 1], CAT, "sr has one channel"),
         (CAT[:16], CAT[:16], "too small for ssim"),
         (CAT.astype(float), CAT, r"Give floats in \[0, 1\]"),
         (CAT / 127.5 - 1, CAT / 127.5 - 1, r"Give floats in \[0, 1\]"),

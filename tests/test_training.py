@@ -186,6 +186,13 @@ def test_held_out_images_and_their_copies_are_not_trained_on(tiny, data):
     ]
 
 
+def test_lr_copies_are_not_trained_on(tiny, data):
+    before = load_training_data(tiny, 16).description
+    for name in ("LR_bicubic/X2/astronautx2.png", "LR/coffee.png", "b/rocketx2.png"):
+        save(data / name, photo("coffee", 24, 32))
+    assert load_training_data(tiny, 16).description == before
+
+
 def test_div2k_0991_to_1000_are_held_out_by_default(tiny, fixtures):
     description = load_training_data(replace(tiny, data=fixtures / "train"), 32).description
     assert description["validation_images"] == [f"{number:04}.png" for number in range(991, 1001)]

@@ -71,7 +71,7 @@ def srbench_methods() -> list[srbench.Method]:
         ),
         _baseline(
             "srresnet",
-            "SRGAN's generator, with the pixel loss only",
+            "The generator of srgan, with the pixel loss only",
             SRGAN_PAPER,
             ResNetOptions,
             (32.05, 28.49),

@@ -1,5 +1,6 @@
 """`python:` runs the module that the user's own code builds."""
 
+import hashlib
 import inspect
 import sys
 from collections.abc import Iterator
@@ -23,7 +24,8 @@ def load_model(options: PythonOptions, setup: Setup) -> Model:
     if not source or not name:
         raise InputError(f"python: factory={options.factory} lacks a part. Write factory=FILE.py@NAME.")
     path = Path(source).expanduser()
-    with _run_file(path) if path.suffix == ".py" else _import(source) as module:
+    others: list[Path] = []
+    with _run_file(path, others) if path.suffix == ".py" else _import(source, others) as module:
         if not hasattr(module, name):
             raise InputError(
                 f"{source} defines no {name}. Name the function or class that builds the network."
@@ -32,13 +34,16 @@ def load_model(options: PythonOptions, setup: Setup) -> Model:
     origin = f"{path.name}@{name}"
     if options.weights:
         load_strictly(network, read_tensors(options.weights), f"{options.weights} does not fit {origin}")
+    card = {"source_sha256": sha256(Path(module.__file__)) if module.__file__ else None}
+    if others:
+        card["imports_sha256"] = hashlib.sha256("".join(sorted(map(sha256, others))).encode()).hexdigest()
     return Model(
         network=adapt(network, options, setup.scale),
         origin=f"{origin}, {options.weights.name}" if options.weights else origin,
         training_data="unknown",
         reusable=False,
         weights_sha256=state_hash(network),
-        card={"source_sha256": sha256(Path(module.__file__)) if module.__file__ else None},
+        card=card,
     )
 
 
@@ -52,17 +57,20 @@ def _build(factory: object, scale: int, subject: str) -> nn.Module:
 
 
 @contextmanager
-def _import(name: str) -> Iterator[ModuleType]:
+def _import(name: str, others: list[Path]) -> Iterator[ModuleType]:
+    """Adds the files of the module's package to `others`."""
     try:
         module = import_module(name)
     except ModuleNotFoundError as error:
         raise InputError(f"{name} cannot be imported ({error}). Install it, or name a .py file.") from error
+    for folder in getattr(sys.modules[name.partition(".")[0]], "__path__", ()):
+        others += Path(folder).rglob("*.py")
     yield module
 
 
 @contextmanager
-def _run_file(path: Path) -> Iterator[ModuleType]:
-    """Runs the file afresh, with its folder importable as a script's is."""
+def _run_file(path: Path, others: list[Path]) -> Iterator[ModuleType]:
+    """Runs the file afresh, with its folder importable. Adds the user's files that it imports to `others`."""
     if not path.is_file():
         raise InputError(f"There is no file at {path}. Check the path.")
     folder, known, writes_none = path.resolve().parent, set(sys.modules), sys.dont_write_bytecode
@@ -80,7 +88,8 @@ def _run_file(path: Path) -> Iterator[ModuleType]:
         new = sys.modules.keys() - known
         # Two models may each have a `blocks.py`. The second must not be built from the first one's.
         for name in [name for name in new if name.partition(".")[0] in new and _is_loose(sys.modules[name])]:
-            del sys.modules[name]
+            file = vars(sys.modules.pop(name)).get("__file__")
+            others += [Path(file)] if file and name != MODULE_NAME and Path(file).is_file() else []
 
 
 def _is_loose(module: object) -> bool:

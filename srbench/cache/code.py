@@ -13,8 +13,7 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
-from srbench import STARTED_NS
-from srbench.files import sha256
+from srbench.files import STARTED_NS, sha256
 
 HARNESS, HARNESS_RELEASE = "srbench", "srbench-harness"
 # Those of the harness's libraries that take part in making or scoring an image.

@@ -17,9 +17,16 @@ from srbench.cli.shell import device_option, method_option, scale_option, seed_o
 @device_option
 def explain_command(**options: Any) -> None:
     """Find the protocol or the mistake behind a published score."""
-    from srbench.report.terminal import print_explanation
-    from srbench.runner.explain import explain
+    from srbench.report.console import new_table, show
+    from srbench.runner.explain import DECIMALS, explain
 
     found = explain(**options)
-    print_explanation(found.title, found.scores, found.metric)
+    numbers = ["PSNR", "SSIM", "Off by"]
+    table = new_table(["Convention", *numbers, "What it is"], numbers=numbers)
+    for row in found.scores.to_dict("records"):
+        scores = [f"{row[metric]:.{digits}f}" for metric, digits in DECIMALS.items()]
+        table.add_row(
+            row["convention"], *scores, f"{row['gap']:+z.{DECIMALS[found.metric]}f}", row["summary"]
+        )
+    show(found.title, table)
     click.echo(found.verdict)

@@ -55,7 +55,8 @@ def _degradations() -> list[list[str]]:
 # Each kind's title, and its header followed by its rows.
 KINDS: dict[str, tuple[str, Callable[[], list[list[str]]]]] = {
     "methods": (
-        "Methods, as name[:option=value...]. Each also takes label=TEXT, ensemble=8 and backproject=N.",
+        "Methods, as name[:option=value...]. Each also takes label=TEXT, ensemble=8 and backproject=N, "
+        "and a zero-shot one told=true.",
         _methods,
     ),
     "datasets": ("Data sets. The path of a folder of images works too.", _datasets),

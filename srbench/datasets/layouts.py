@@ -87,6 +87,8 @@ def _lr_images(folder: Path, lr_folders: list[Path], scale: int) -> list[Path]:
     if len(found) > 1:
         names = some([below.relative_to(folder).as_posix() for below in found])
         raise InputError(f"{folder} has several LR folders ({names}). Keep one, or give its HR folder alone.")
+    if not found and (others := [each.name for each in lr_folders if images_below(each)]):
+        log.info("%s has LR for another scale only, in %s. It is left out.", folder, some(others))
     return next(iter(found.values()), [])
 
 
@@ -111,6 +113,13 @@ def _paired(folder: Path, images: list[Path], lr_images: list[Path], scale: int)
     if said := [f"{fault}: {some(names)}" for fault, names in faults.items() if names]:
         raise InputError(f"{folder} has {'; and '.join(said)}. Keep one HR, and one LR or none, for each.")
     return {name: (hr[name][0], lr[name][0]) if lr else hr[name][0] for name in sorted(hr)}
+
+
+def lr_copies(folder: Path, images: list[Path]) -> set[Path]:
+    """Those of a folder's images, at any depth, that are named or filed as the LR of another."""
+    filed = {path for path in images if any(map(LR_FOLDER.fullmatch, path.parent.relative_to(folder).parts))}
+    names = {_name(image, HR_MARK) for image in images if image not in filed}
+    return _lr_twins(images) | {image for image in filed if _name(image, LR_MARK) in names}
 
 
 def _lr_twins(images: list[Path]) -> set[Path]:

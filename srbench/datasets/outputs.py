@@ -44,7 +44,7 @@ def find_outputs(saved: SavedOutputs, image_set: ImageSet) -> dict[str, OutputFi
             f"{image_set.degradation}. Make them from what `srbench fetch --lr` writes, and add same_lr=true."
         )
     folder = _folder_for(saved.folder, image_set)
-    files = _for_scale(_by_image(contents(folder)[0], image_set.images), folder, image_set)
+    files = _for_scale(_by_image(contents(folder)[0], image_set.images), saved.folder, image_set)
     faults = {
         "no output for": [image.name for image in image_set.images if image.name not in files],
         "several outputs for": [
@@ -66,19 +66,23 @@ def find_outputs(saved: SavedOutputs, image_set: ImageSet) -> dict[str, OutputFi
     return outputs
 
 
-def _for_scale(files: dict[str, list[Path]], folder: Path, image_set: ImageSet) -> dict[str, list[Path]]:
+def _for_scale(files: dict[str, list[Path]], root: Path, image_set: ImageSet) -> dict[str, list[Path]]:
     """Outputs have one size at every scale, so only their names can tell."""
     scale, kept = image_set.images[0].degrader.scale, {}
     for name, paths in files.items():
-        marks = [
-            scale_in(path.stem.replace(name, "", 1)) or scale_in(folder.absolute().name) for path in paths
-        ]
+        marks = [_named_scale(path, name, root) for path in paths]
         kept[name] = [path for path, mark in zip(paths, marks, strict=True) if mark in (None, scale)]
         if not kept[name]:
             raise InputError(
                 f"{paths[0]} is named for x{marks[0]}, and the run is x{scale}. Check --scale, or rename it."
             )
     return kept
+
+
+def _named_scale(path: Path, image: str, root: Path) -> int | None:
+    """By the file's own name, or else by the nearest folder's, up to the one that the user gave."""
+    names = [path.stem.replace(image, "", 1), *reversed(path.parent.relative_to(root).parts)]
+    return next(filter(None, map(scale_in, [*names, root.absolute().name])), None)
 
 
 def _folder_for(root: Path, image_set: ImageSet) -> Path:

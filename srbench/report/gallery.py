@@ -57,7 +57,8 @@ class Gallery:
     hr_spectrum: list[float] = field(default_factory=list)
     spectra: dict[str, list[float]] = field(default_factory=dict)
 
-    def spectral_distance(self, line: Line) -> float:
+    def mean_spectrum_distance(self, line: Line) -> float:
+        """Between mean spectra, which every run keeps. The `spectrum` metric goes image by image."""
         if line.name not in self.spectra:
             return math.nan
         return math.dist(self.spectra[line.name], self.hr_spectrum) / math.sqrt(len(self.hr_spectrum))

@@ -23,9 +23,12 @@ ALWAYS = (
     "scale",
     "protocol",
     "degradation",
+    "seeds",
     "status",
+    "fit_device",
     "device",
     "precision",
+    "tile",
     "origin",
     "fingerprint",
 )

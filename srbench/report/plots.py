@@ -75,7 +75,7 @@ class Plotter:
 
     def _perception(self) -> Iterator[Plot]:
         caption = "Further left looks more like HR, and higher is nearer to it, pixel by pixel."
-        label, values = "Distance from HR's power spectrum (dB)", self.gallery.spectral_distance
+        label, values = "Distance from HR's power spectrum (dB)", self.gallery.mean_spectrum_distance
         higher = False
         if metric := next((name for name in PERCEPTUAL if name in self.board.metrics), None):
             label, values = metric.upper(), lambda line: line.score(self.fingerprint, metric)

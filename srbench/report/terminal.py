@@ -1,4 +1,4 @@
-"""A run's summary as one table for the terminal."""
+"""What `srbench run` prints: its summary, as one table for the terminal."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import pandas as pd
 from rich.text import Text
 
 from srbench.report.console import new_table, show
-from srbench.report.tables import FIT_MARK, FIT_NOTE, three_digits
+from srbench.report.tables import FIT_MARK, FIT_NOTE, printable, three_digits
 from srbench.results.entries import mode_of
 from srbench.results.folder import Results
 
@@ -20,13 +20,13 @@ def print_summary(results: Results) -> None:
     marks = summary["fit_s"].notna().any()
     for _, rows in summary.groupby("dataset", sort=False):
         for _, row in rows.iterrows():
-            cells = [Text(row["dataset"]), Text(row["method"])]
+            cells = [Text(printable(row["dataset"])), Text(printable(row["method"]))]
             cells += [_score(row, rows, name, metric) for name, metric in metrics.items()]
             cells.append(Text("-" if pd.isna(row["params"]) else f"{row['params']:,}"))
             if settings["speed"]:
                 mark = FIT_MARK if pd.notna(row["fit_s"]) else ""
                 cells.append(Text(three_digits(row["images_per_s"]) + mark))
-            table.add_row(*cells, Text(row["origin"]))
+            table.add_row(*cells, Text(printable(row["origin"])))
         if len(rows) > 1:
             table.add_section()
     degradations = summary.drop_duplicates("dataset").set_index("dataset")["degradation"]
@@ -54,20 +54,9 @@ def print_summary(results: Results) -> None:
     show(title, table, notes)
 
 
-def print_explanation(title: str, scores: pd.DataFrame, metric: str) -> None:
-    table = new_table(
-        ["Convention", "PSNR", "SSIM", "Off by", "What it is"], numbers=["PSNR", "SSIM", "Off by"]
-    )
-    for row in scores.to_dict("records"):
-        gap = f"{row['gap']:+z.{2 if metric == 'psnr' else 4}f}"
-        table.add_row(row["convention"], f"{row['psnr']:.2f}", f"{row['ssim']:.4f}", gap, row["summary"])
-    show(title, table)
-
-
 def _score(row: Any, rivals: pd.DataFrame, name: str, metric: dict[str, Any]) -> Text:
     if row["status"] != "ok":
         return Text("failed", "red")
     best = rivals[name].max() if metric["higher_is_better"] else rivals[name].min()
-    return Text(
-        f"{row[name]:.{metric['decimals']}f}", "bold" if len(rivals) > 1 and row[name] == best else ""
-    )
+    shown, best_shown = (f"{value:.{metric['decimals']}f}" for value in (row[name], best))
+    return Text(shown, "bold" if len(rivals) > 1 and shown == best_shown else "")

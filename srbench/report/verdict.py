@@ -104,6 +104,7 @@ def _skipped(comparison: Comparison) -> list[str]:
         "fit time": "Fit time was",
         "row": "Quality was",
     }
+    subjects = {name: f"{name.upper()} was" for name, _ in methods} | subjects
     return [
         f"{subjects[name]} not checked for {some(list(dict.fromkeys(who)), 4)}: {why}."
         for (name, why), who in methods.items()

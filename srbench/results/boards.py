@@ -1,7 +1,7 @@
 """Merges runs into boards. Within a board, every score in a column can be ranked against the others."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -53,15 +53,17 @@ class Line:
     def zero_shot(self) -> bool:
         return bool(self.entries[0].method.get("zero_shot"))
 
-    def admits(self, entry: Entry) -> bool:
+    def overlap(self, entries: list[Entry]) -> list[tuple[Entry, Entry]]:
+        """Its entries and these, paired where they are for one data set."""
+        return [(a, b) for a in self.entries for b in entries if a.row["fingerprint"] == b.row["fingerprint"]]
+
+    def admits(self, entries: list[Entry]) -> bool:
+        """Whether one run's entries for a method are this same method's."""
         first = self.entries[0]
-        if entry.row["method"] != first.row["method"]:
+        if not all(_same_record(first, entry) for entry in entries):
             return False
-        same_set = (each for each in self.entries if each.row["fingerprint"] == entry.row["fingerprint"])
-        same_method = all(entry.method.get(key) == first.method.get(key) for key in IDENTITY)
-        sizes = [(entry.row[key], first.row[key]) for key in ("params", "macs")]
-        same_method &= all(a == b for a, b in sizes if None not in (a, b))
-        return same_method and all(_same_scores(each, entry) for each in same_set)
+        overlap = self.overlap(entries)
+        return all(_same_scores(*pair) for pair in overlap) if overlap else _is_on_record(first)
 
 
 @dataclass(eq=False)
@@ -96,17 +98,21 @@ class Board:
     def objections(self, entry: Entry) -> list[str]:
         return list(dict.fromkeys(reason for block in self.blocks for reason in entry.differences(block)))
 
-    def add(self, entry: Entry) -> None:
-        if line := next((line for line in self.lines if line.admits(entry)), None):
-            line.entries.append(entry)
+    def add(self, entries: list[Entry]) -> None:
+        """One run's entries for a method stay together. Where two lines could be theirs, neither is."""
+        admitting = [line for line in self.lines if line.admits(entries)]
+        fitting = [line for line in admitting if line.overlap(entries)] or admitting
+        if len(fitting) == 1:
+            fitting[0].entries += entries
         else:
-            self.lines.append(Line(entry.row["method"], [entry]))
+            self.lines.append(Line(entries[0].row["method"], entries))
 
 
 def merge(runs: Mapping[str, Results]) -> list[Board]:
     boards: list[Board] = []
     for name, run in runs.items():
         entries = entries_of(run, name)
+        placed: dict[tuple[Board, str], list[Entry]] = defaultdict(list)
         for dataset in run.manifest["datasets"]:
             block = [entry for entry in entries if entry.row["dataset"] == dataset]
             board = next((board for board in boards if not board.objections(block[0])), None)
@@ -116,7 +122,9 @@ def merge(runs: Mapping[str, Results]) -> list[Board]:
                 )
             board.blocks.append(block[0])
             for entry in block:
-                board.add(entry)
+                placed[board, entry.row["method"]].append(entry)
+        for (board, _), of_method in placed.items():
+            board.add(of_method)
     for board in boards:
         _tell_apart(board.lines)
     return boards
@@ -126,12 +134,28 @@ def _is_set(value: object) -> bool:
     return value not in (None, "") and value == value
 
 
+def _same_record(a: Entry, b: Entry) -> bool:
+    sizes = [(a.row[key], b.row[key]) for key in ("params", "macs")]
+    return (
+        a.row["method"] == b.row["method"]
+        and all(a.method.get(key) == b.method.get(key) for key in IDENTITY)
+        and all(ours == theirs for ours, theirs in sizes if None not in (ours, theirs))
+    )
+
+
+def _is_on_record(entry: Entry) -> bool:
+    """Whether run.json says what ran. It cannot for a function, or for a folder that may be refilled."""
+    return "outputs_sha256" not in entry.method and bool(entry.method["plugin"] or entry.row["params"])
+
+
 def _same_scores(a: Entry, b: Entry) -> bool:
     """To a digit more than is shown, which the same weights reach on any device."""
-    metrics = a.metrics.keys() & b.metrics.keys() & a.scores.keys()
+    # Every run stores MSE, so two that were asked for different metrics can still be told apart.
+    metrics = (a.metrics.keys() & b.metrics.keys() or {"mse"}) & a.scores.keys()
+    decimals = {name: a.run.manifest["metrics"][name]["decimals"] for name in metrics}
     return (a.row["status"], a.row["seeds"]) == (b.row["status"], b.row["seeds"]) and all(
-        math.isclose(a.row[name], b.row[name], abs_tol=10 ** -(a.metrics[name]["decimals"] + 1))
-        for name in metrics
+        math.isclose(a.row[name], b.row[name], abs_tol=10 ** -(digits + 1))
+        for name, digits in decimals.items()
     )
 
 

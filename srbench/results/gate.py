@@ -122,6 +122,8 @@ def _row_check(method: str, dataset: str, new: Entry | None) -> Check:
 def _quality(old: Entry, new: Entry, limits: Thresholds) -> Iterator[Check]:
     subject = old.row["method"], old.row["dataset"]
     stored = old.run.manifest["metrics"]
+    for name in sorted(limits.named_metrics - stored.keys()):
+        yield Check(*subject, name, "skipped", "it has a tolerance, but the baseline did not measure it")
     for name, metric in (
         old.metrics | {name: stored[name] for name in limits.named_metrics & stored.keys()}
     ).items():

@@ -15,6 +15,7 @@ import pandas as pd
 from srbench.datasets.imageset import ImageFile
 from srbench.errors import InputError
 from srbench.images.pixels import Pixels, crop_to_scale
+from srbench.metrics.catalogue import PSNR, SSIM
 from srbench.metrics.fidelity import WINDOW, decibels, mse, psnr, ssim
 from srbench.metrics.mistakes import CONVENTIONS, Convention, luma_planes
 from srbench.metrics.protocols import PROTOCOLS, require_scorable
@@ -26,7 +27,7 @@ from srbench.runner.request import AnyMethod, Settings, resolve
 log = logging.getLogger(__name__)
 
 NEAR = {"psnr": 0.05, "ssim": 0.002}
-DECIMALS = {"psnr": 2, "ssim": 4}
+DECIMALS = {metric.name: metric.decimals for metric in (PSNR, SSIM)}
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,7 +49,8 @@ class Settings:
         look_up("protocol", self.protocol, PROTOCOLS)
         look_up("precision", self.precision, PRECISIONS)
         if self.scale not in SCALES:
-            raise InputError(f"x{self.scale} is not supported. Give --scale one of: 2, 3, 4, 8.")
+            scales = ", ".join(map(str, SCALES))
+            raise InputError(f"x{self.scale} is not supported. Give --scale one of: {scales}.")
         if self.limit is not None and self.limit < 1:
             raise InputError("--limit must be at least 1.")
         if not self.seeds or not 0 <= self.seeds[0] < MAX_SEED:

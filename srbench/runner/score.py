@@ -1,5 +1,6 @@
 """`srbench.score`: the harness's metrics on images in memory."""
 
+import math
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
@@ -37,18 +38,21 @@ def score(
     """
     if scale < 1:
         raise InputError(f"scale must be at least 1, not {scale}.")
-    convention = look_up("protocol", protocol, PROTOCOLS)
+    rules = look_up("protocol", protocol, PROTOCOLS)
     chosen = [installed().metric(name) for name in split_names(metrics)]
     output, whole = _as_pixels(sr, "sr"), _as_pixels(hr, "hr")
+    one_channel = _has_one_channel(sr, output)
     if output.shape == whole.shape:
         output = crop_to_scale(output, scale)
     target = crop_to_scale(whole, scale)
     if output.shape != target.shape:
         sizes = [f"{image.shape[1]}x{image.shape[0]}" for image in (output, target)]
         raise InputError(f"sr is {sizes[0]}, but hr cropped for x{scale} is {sizes[1]}. Check the scale.")
-    require_scorable("The image", target.shape[:2], convention.border(scale), chosen)
-    grey = is_grey(hr) if isinstance(hr, Image) else np.prod(np.shape(hr)) < 3 * whole[..., 0].size
-    where, pair = choose_device(device), convention.pair(output, target, scale, grey_file=bool(grey))
+    require_scorable("The image", target.shape[:2], rules.border(scale), chosen)
+    if one_channel and (target != target[..., :1]).any():
+        raise InputError('sr has one channel, but hr is in colour. Give two luma planes, and protocol="rgb".')
+    where = choose_device(device)
+    pair = rules.pair(output, target, scale, grey_file=_has_one_channel(hr, whole))
     with isolated(where, seed=0):
         return {metric.name: float(_scorer(metric, where)(pair)) for metric in chosen}
 
@@ -56,6 +60,10 @@ def score(
 @cache
 def _scorer(metric: Metric, device: torch.device) -> Callable[[Pair], float]:
     return metric.load(device)
+
+
+def _has_one_channel(image: Any, pixels: Pixels) -> bool:
+    return is_grey(image) if isinstance(image, Image) else math.prod(np.shape(image)) < pixels.size
 
 
 def _as_pixels(image: Any, role: str) -> Pixels:

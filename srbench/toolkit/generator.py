@@ -1,4 +1,4 @@
-"""SRGAN's generator, with its convolutions left open, and the exact rewrite that makes it fast."""
+"""A generator after SRGAN's, with its convolutions left open, and the exact rewrite that makes it fast."""
 
 from collections.abc import Callable
 from copy import deepcopy

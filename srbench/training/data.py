@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from srbench.datasets.folders import existing_folder, images_below
+from srbench.datasets.layouts import lr_copies
 from srbench.datasets.standard import identify
 from srbench.errors import InputError
 from srbench.images.pixels import Pixels, crop_to_scale, pixel_hash, read_image
@@ -32,6 +33,9 @@ class TrainingData:
 def load_training_data(settings: TrainSettings, crop_side: int) -> TrainingData:
     folder = existing_folder(settings.data)
     paths = images_below(folder)
+    if copies := lr_copies(folder, paths):
+        log.info("%d images, such as %s, are others' LR and are left out.", len(copies), min(copies).name)
+        paths = [path for path in paths if path not in copies]
     held_out = _held_out(paths, settings.holdout)
     if len(held_out) >= len(paths):
         raise InputError(
