@@ -1,6 +1,7 @@
 """The zero-shot fits over Set5, as srbench runs them and as a plain PyTorch loop does.
 
-Both take the same crops, losses and optimiser. Time is in proportion to the steps, so both take fewer.
+Both take the same crops, losses and optimiser, and the plain loop stays in fp32.
+Time is in proportion to the steps, so both take fewer.
 """
 
 from dataclasses import replace

@@ -41,12 +41,14 @@ def track(title: str, *, start: float = 0.0, quiet: bool = False) -> Iterator[Ca
         disable=not (console.is_interactive and log.isEnabledFor(logging.INFO)),
     )
     task = bar.add_task(title, total=1, status="")
-    began = time.monotonic()
+    began = moving_since = time.monotonic()
     next_line = FIRST_LINE_S
 
     def update(done: float, detail: str) -> None:
-        nonlocal next_line
-        elapsed = time.monotonic() - began
+        nonlocal next_line, moving_since
+        if done <= start:
+            moving_since = time.monotonic()
+        elapsed = time.monotonic() - moving_since
         measured = start < done < 1 and elapsed > 1 and not quiet
         left = f"about {duration(elapsed * (1 - done) / (done - start))} left, " if measured else ""
         bar.update(task, completed=done, status=left + detail)

@@ -39,7 +39,8 @@ def refusing_address():
 def _own_world(tmp_path, monkeypatch, refusing_address):
     """No test sees the user's data or cache, or reaches a real data set address."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("SRBENCH_DATA", raising=False)
+    for name in ("SRBENCH_DATA", "SRBENCH_FIT_PRECISION"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("SRBENCH_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("SRBENCH_MIRROR", refusing_address)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")

@@ -4,11 +4,12 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import srbench
-from helpers import assert_refused, method
+from helpers import Function, assert_refused, method, sharp
 from srbench import progress
 from srbench.registry import installed
 
@@ -91,6 +92,26 @@ def test_a_log_gets_an_early_estimate_and_then_few_lines(monkeypatch, caplog):
         "fit: 1%, about 2.0 h left, baby",
         "fit: took 2 min",
     ]
+
+
+def test_a_slow_pass_before_the_first_fit_does_not_stretch_the_estimate(photos, monkeypatch, caplog):
+    now = [0.0]
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: now[0]))
+
+    def slow(lr):
+        now[0] += 60
+        return sharp(lr)
+
+    def fit(lr, report):
+        for step in range(1, 101):
+            now[0] += 1
+            report(step, {})
+        return Function(sharp)
+
+    fitted = method("fitted", zero_shot=srbench.ZeroShot(fit=fit, steps=lambda height, width: 100))
+    with caplog.at_level("INFO", "srbench"):
+        srbench.run([slow, fitted], photos, speed=False)
+    assert "about 3 min left, fitted on cat" in next(line for line in caplog.messages if "left" in line)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")

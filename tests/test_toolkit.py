@@ -131,7 +131,9 @@ def test_winograd_gives_the_direct_conv_and_its_gradients(shape):
     torch.testing.assert_close(ours, direct, atol=2e-3, rtol=1e-4)
 
 
-def test_a_scored_pass_never_takes_winograd_s_way():
-    layer, x = conv(64, 64), torch.randn(1, 64, 9, 9)
-    with torch.inference_mode():
+@pytest.mark.parametrize("mode", [torch.inference_mode, lambda: torch.autocast("cpu", torch.bfloat16)])
+def test_neither_a_scored_pass_nor_one_in_bf16_takes_winograd_s_way(mode):
+    layer = conv(64, 64)
+    with mode():
+        x = torch.randn(1, 64, 32, 32, requires_grad=torch.is_grad_enabled())
         assert torch.equal(layer(x), torch.conv2d(x, layer.weight, layer.bias, padding=1))

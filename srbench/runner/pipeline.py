@@ -91,6 +91,8 @@ class SetRun:
         )
         self.steps_left = each_seed * len(plan.settings.seeds)
         self.steps_done = 0
+        # A whole pass counts as one step, so until a fit has begun the estimate would be far too long.
+        self.awaits_fit = any(map(plan.is_zero_shot, plan.methods))
 
     def run(self) -> list[Cell]:
         images = self.image_set.images
@@ -121,9 +123,10 @@ class SetRun:
     def _upscale(self, key: Row, image: ImageFile, read: Read) -> Output:
         def on_step(step: int) -> None:
             share = (self.steps_done + step) / (self.steps_done + self.steps_left)
-            self.show(share, f"{key['method']} on {key['image']}")
+            self.show(0 if self.awaits_fit else share, f"{key['method']} on {key['image']}")
 
         on_step(0)
+        self.awaits_fit &= not self.plan.is_zero_shot(key["method"])
         output = self.work.output(
             key["method"], key["dataset"], image, read.result()[0], key["seed"], on_step
         )

@@ -8,7 +8,7 @@ import torch
 
 from srbench.degradations.chain import parse_chain
 from srbench.devices import choose_device
-from srbench.errors import RunStoppedError, one_line
+from srbench.errors import RunStoppedError, one_line, some
 from srbench.registry import installed
 from srbench.runner.bench import Bench, Description
 from srbench.runner.request import Request, Settings
@@ -90,5 +90,6 @@ def require_alike(description: Description, order: Order, who: str) -> None:
     if (ours := description.hardware["type"]) != (theirs := first.hardware["type"]):
         raise RunStoppedError(f"{who} runs on {ours}, and another on {theirs}. Give --device one of them.")
     for name, card in description.cards.items():
-        if card != first.cards[name]:
-            raise RunStoppedError(f"{who} and another describe {name} differently. Set them up alike.")
+        other = first.cards[name]
+        if keys := [key for key in card | other if card.get(key) != other.get(key)]:
+            raise RunStoppedError(f"{who} and another differ in {name}'s {some(keys)}. Set them up alike.")

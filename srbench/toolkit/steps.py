@@ -1,6 +1,7 @@
-"""One optimisation step, as fast as the device allows: on CUDA, in bf16 and replayed as a graph."""
+"""One optimisation step, as fast as the device allows: in bf16 where it is native, on CUDA as a graph."""
 
 import gc
+import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import TypeAlias
@@ -9,6 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from srbench.errors import look_up
+
 Losses: TypeAlias = dict[str, Tensor]
 
 # Capture needs the optimiser's state and cuDNN's workspaces to exist already.
@@ -16,7 +19,12 @@ EAGER_STEPS = 3
 
 
 def fit_precision(device: torch.device) -> str:
-    native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    if chosen := os.environ.get("SRBENCH_FIT_PRECISION"):
+        return look_up("SRBENCH_FIT_PRECISION", chosen, {"fp32": "fp32", "bf16": "bf16"})
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return "bf16" if native else "fp32"
 
 

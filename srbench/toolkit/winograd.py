@@ -44,6 +44,7 @@ class WinogradConv(nn.Conv2d):
             x.requires_grad
             and x.is_cpu
             and x.dtype == torch.float32
+            and not torch.is_autocast_enabled("cpu")  # bf16 is too coarse for the transforms
             and x.numel() >= MIN_PIXELS * self.in_channels
         ):
             return winograd_conv(x, self.weight, self.bias)
