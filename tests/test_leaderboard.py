@@ -119,7 +119,8 @@ def test_what_no_record_identifies_is_one_row_only_where_shared_scores_agree(pho
         run_into(out, srbench.wrap(function, "ours"), datasets, metrics=metrics)
     assert list(named_rows("a", "b")) == ["ours (a)", "ours (b)"]
     assert list(named_rows("a", "c")) == ["ours (a)", "ours (c)"]
-    assert named_rows("a", "d") == {"ours": [True, True]}
+    run_into("more only", srbench.wrap(sharp, "ours"), "more")
+    assert named_rows("a", "more only", "d") == {"ours": [True, True]}
     for out, name, dataset in (("e", "nearest", photos), ("f", "bicubic", "more")):
         shutil.copytree(
             run_into(name, name, dataset, save_images=True).folder / "images" / name, "o", dirs_exist_ok=True

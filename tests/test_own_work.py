@@ -58,12 +58,28 @@ def test_a_module_and_a_function_are_methods_and_the_module_is_left_as_it_was(ph
     assert module.conv.weight_v.is_contiguous()
 
 
+@pytest.mark.filterwarnings("ignore:.*global hooks")
 def test_a_function_runs_the_modules_that_it_calls_in_eval_mode_and_leaves_them_as_they_were(photos):
     module = nn.Sequential(nn.Upsample(scale_factor=4), nn.BatchNorm2d(3), nn.Dropout())
-    summary = quick([module, module.forward, lambda lr: module(lr)], photos)
-    assert summary["psnr"].tolist() == pytest.approx([summary["psnr"][0]] * 3, abs=1e-4)
+    compiled = torch.compile(module, backend="eager", fullgraph=True)
+    functions = [module.forward, lambda lr: module(lr), srbench.wrap(lambda lr: compiled(lr), "compiled")]
+    summary = quick([module, *functions], photos)
+    assert summary["psnr"].tolist() == pytest.approx([summary["psnr"][0]] * 4, abs=1e-4)
     assert all(part.training for part in module.modules())
     assert module[1].num_batches_tracked == 0
+
+
+def test_a_function_that_fits_a_module_keeps_charge_of_its_mode(photos):
+    def fitting(lr):
+        with torch.inference_mode(False):
+            norm = nn.BatchNorm2d(3)
+            for gradients in (False, True, False, True):
+                with torch.set_grad_enabled(gradients):
+                    norm(lr.clone())
+        assert norm.training
+        return up(lr)
+
+    assert quick(fitting, photos)["status"][0] == "ok"
 
 
 def test_range_luma_and_upscaled_input_are_options(photos):
@@ -273,8 +289,9 @@ def test_outputs_of_another_scale_or_another_set_are_refused(photos, tmp_path, c
     save(tmp_path / "deep/x2/photos/cup.png", cup)
     for path in ("deep", "deep/x2"):
         assert_refused(cli(*run_words(f"outputs:path={path}", photos)), "named for x2")
-    save(tmp_path / "marked/cup_ours_x4.png", cup)
-    assert quick("outputs:path=marked", photos)["psnr"][0] == np.inf
+    for name in ("marked/cup_ours_x4.png", "ensemble_x8/photos/cup.png"):
+        save(tmp_path / name, cup)
+        assert quick(f"outputs:path={Path(name).parts[0]}", photos)["psnr"][0] == np.inf
 
 
 def test_two_rows_never_share_a_network_or_a_package(tmp_path, photos, monkeypatch):

@@ -98,10 +98,7 @@ def test_the_pixel_stage_learns(tiny):
     assert psnr.iloc[-1] > max(psnr.iloc[0] + 5, 22)
 
 
-@pytest.mark.parametrize("stop_after", [2, 4, 6])
-def test_a_resumed_training_equals_an_undisturbed_one(tiny, monkeypatch, stop_after):
-    """The stops fall in the pixel stage, between the stages, and in the adversarial stage."""
-    tiny = replace(tiny, steps=6, adversarial_steps=6)
+def interrupt(tiny, monkeypatch, stop_after):
     monkeypatch.setattr(trainer, "CHECKPOINT_EVERY_S", 0)
     monkeypatch.setattr(trainer, "LOG_EVERY", 2)
     write, written = TrainingFolder.write_checkpoint, []
@@ -114,6 +111,27 @@ def test_a_resumed_training_equals_an_undisturbed_one(tiny, monkeypatch, stop_af
     monkeypatch.setattr(TrainingFolder, "write_checkpoint", write_then_stop)
     with pytest.raises(KeyboardInterrupt):
         trainer.train(tiny)
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_the_card_names_each_precision_that_a_stage_ran_in(tiny, monkeypatch, recorded):
+    tiny = replace(tiny, steps=6)
+    monkeypatch.setenv("SRBENCH_FIT_PRECISION", "fp32")
+    interrupt(tiny, monkeypatch, 1)
+    if not recorded:  # as 0.2.0 wrote it
+        checkpoint = torch.load("out/checkpoint.pt")
+        del checkpoint["position"]["precisions"]
+        torch.save(checkpoint, "out/checkpoint.pt")
+    monkeypatch.setenv("SRBENCH_FIT_PRECISION", "bf16")
+    trainer.train(tiny)
+    assert [stage["precision"] for stage in stages("out")] == ["fp32 and bf16", "bf16"]
+
+
+@pytest.mark.parametrize("stop_after", [2, 4, 6])
+def test_a_resumed_training_equals_an_undisturbed_one(tiny, monkeypatch, stop_after):
+    """The stops fall in the pixel stage, between the stages, and in the adversarial stage."""
+    tiny = replace(tiny, steps=6, adversarial_steps=6)
+    interrupt(tiny, monkeypatch, stop_after)
     assert_same_weights(trainer.train(tiny), trainer.train(replace(tiny, out=Path("whole"))))
     assert Path("out/curves.csv").read_text() == Path("whole/curves.csv").read_text()
 
@@ -188,7 +206,12 @@ def test_held_out_images_and_their_copies_are_not_trained_on(tiny, data):
 
 def test_lr_copies_are_not_trained_on(tiny, data):
     before = load_training_data(tiny, 16).description
-    for name in ("LR_bicubic/X2/astronautx2.png", "LR/coffee.png", "b/rocketx2.png"):
+    for name in (
+        "LR_bicubic/X2/astronautx2.png",
+        "LR/coffee.png",
+        "LR_wild/coffeex4w1.png",
+        "b/rocketx2.png",
+    ):
         save(data / name, photo("coffee", 24, 32))
     assert load_training_data(tiny, 16).description == before
 

@@ -1,6 +1,5 @@
 """`python:` runs the module that the user's own code builds."""
 
-import hashlib
 import inspect
 import sys
 from collections.abc import Iterator
@@ -12,7 +11,16 @@ from types import ModuleType
 from torch import nn
 
 from srbench import InputError, Model, Setup
-from srbench.toolkit import adapt, copy_module, is_installed, load_strictly, read_tensors, sha256, state_hash
+from srbench.toolkit import (
+    adapt,
+    copy_module,
+    imports_hash,
+    is_installed,
+    load_strictly,
+    read_tensors,
+    sha256,
+    state_hash,
+)
 from srbench_external.options import PythonOptions
 
 # Not "__main__", so that a script's own training code stays at rest.
@@ -24,19 +32,17 @@ def load_model(options: PythonOptions, setup: Setup) -> Model:
     if not source or not name:
         raise InputError(f"python: factory={options.factory} lacks a part. Write factory=FILE.py@NAME.")
     path = Path(source).expanduser()
-    others: list[Path] = []
-    with _run_file(path, others) if path.suffix == ".py" else _import(source, others) as module:
+    with _run_file(path) if path.suffix == ".py" else _import(source) as module:
         if not hasattr(module, name):
             raise InputError(
                 f"{source} defines no {name}. Name the function or class that builds the network."
             )
         network = _build(getattr(module, name), setup.scale, f"{source}@{name}")
+        card = {"source_sha256": sha256(Path(module.__file__)) if module.__file__ else None}
+        card |= {"imports_sha256": imports} if (imports := imports_hash(module)) else {}
     origin = f"{path.name}@{name}"
     if options.weights:
         load_strictly(network, read_tensors(options.weights), f"{options.weights} does not fit {origin}")
-    card = {"source_sha256": sha256(Path(module.__file__)) if module.__file__ else None}
-    if others:
-        card["imports_sha256"] = hashlib.sha256("".join(sorted(map(sha256, others))).encode()).hexdigest()
     return Model(
         network=adapt(network, options, setup.scale),
         origin=f"{origin}, {options.weights.name}" if options.weights else origin,
@@ -57,20 +63,17 @@ def _build(factory: object, scale: int, subject: str) -> nn.Module:
 
 
 @contextmanager
-def _import(name: str, others: list[Path]) -> Iterator[ModuleType]:
-    """Adds the files of the module's package to `others`."""
+def _import(name: str) -> Iterator[ModuleType]:
     try:
         module = import_module(name)
     except ModuleNotFoundError as error:
         raise InputError(f"{name} cannot be imported ({error}). Install it, or name a .py file.") from error
-    for folder in getattr(sys.modules[name.partition(".")[0]], "__path__", ()):
-        others += Path(folder).rglob("*.py")
     yield module
 
 
 @contextmanager
-def _run_file(path: Path, others: list[Path]) -> Iterator[ModuleType]:
-    """Runs the file afresh, with its folder importable. Adds the user's files that it imports to `others`."""
+def _run_file(path: Path) -> Iterator[ModuleType]:
+    """Runs the file afresh, with its folder importable as a script's is."""
     if not path.is_file():
         raise InputError(f"There is no file at {path}. Check the path.")
     folder, known, writes_none = path.resolve().parent, set(sys.modules), sys.dont_write_bytecode
@@ -88,8 +91,7 @@ def _run_file(path: Path, others: list[Path]) -> Iterator[ModuleType]:
         new = sys.modules.keys() - known
         # Two models may each have a `blocks.py`. The second must not be built from the first one's.
         for name in [name for name in new if name.partition(".")[0] in new and _is_loose(sys.modules[name])]:
-            file = vars(sys.modules.pop(name)).get("__file__")
-            others += [Path(file)] if file and name != MODULE_NAME and Path(file).is_file() else []
+            del sys.modules[name]
 
 
 def _is_loose(module: object) -> bool:

@@ -12,6 +12,7 @@ from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 
 from srbench.files import STARTED_NS, sha256
 
@@ -62,6 +63,14 @@ def code_behind(plugins: Iterable[str], modules: Iterable[str] = ()) -> Code:
     return Code(
         digest(sources), digest([sys.version, records]), next(iter(doubts), None), stale, frozenset(files)
     )
+
+
+def imports_hash(module: ModuleType) -> str | None:
+    """Of the user's own code that a module imports, at any depth, and of its package. None if it has none."""
+    file, (harness,) = Path(module.__file__ or ""), _places(HARNESS)
+    names = [*filter(None, [module.__package__]), *(_imports(file) if file.suffix == ".py" else ())]
+    own = [path for path in code_behind([], names).files if path != file and not path.is_relative_to(harness)]
+    return digest(sorted(map(sha256, own))) if own else None
 
 
 def digest(content: object) -> str:

@@ -17,6 +17,8 @@ HR_MARK = re.compile(r"(?<=.)(_SRF_\d)?[_-](HR|GT)([_-]x\d)?$|^(HR|GT)[_-](?=.)"
 LR_MARK = re.compile(
     r"(?<=.)((_SRF_\d|[_-]?x\d)?[_-](LR|LQ)\d?|([_-]LR(BI)?)?[_-]?x[2348])$|^(LR|LQ)[_-](?=.)", re.IGNORECASE
 )
+# DIV2K's mild, difficult and wild LR, as in `0001x4w1`.
+TRACK_MARK = re.compile(r"x4[mdw]\d?$")
 HR_FOLDER = re.compile(r"(.*[_-])?(HR|GT)|original|GTmod\d+", re.IGNORECASE)
 LR_FOLDER = re.compile(r"(.*[_-])?(LR|LQ)([_-].*|bic.*|x\d)?|\dx_downsampled", re.IGNORECASE)
 SCALE_MARK = re.compile(r"(?:x|SRF_|LR)([2348])(?![0-9a-z])|(?<!\d)([2348])x(?![0-9a-z])", re.IGNORECASE)
@@ -119,7 +121,9 @@ def lr_copies(folder: Path, images: list[Path]) -> set[Path]:
     """Those of a folder's images, at any depth, that are named or filed as the LR of another."""
     filed = {path for path in images if any(map(LR_FOLDER.fullmatch, path.parent.relative_to(folder).parts))}
     names = {_name(image, HR_MARK) for image in images if image not in filed}
-    return _lr_twins(images) | {image for image in filed if _name(image, LR_MARK) in names}
+    return _lr_twins(images) | {
+        image for image in filed if {_name(image, mark) for mark in (LR_MARK, TRACK_MARK)} & names
+    }
 
 
 def _lr_twins(images: list[Path]) -> set[Path]:

@@ -80,9 +80,10 @@ def _for_scale(files: dict[str, list[Path]], root: Path, image_set: ImageSet) ->
 
 
 def _named_scale(path: Path, image: str, root: Path) -> int | None:
-    """By the file's own name, or else by the nearest folder's, up to the one that the user gave."""
-    names = [path.stem.replace(image, "", 1), *reversed(path.parent.relative_to(root).parts)]
-    return next(filter(None, map(scale_in, [*names, root.absolute().name])), None)
+    """By the file's name or its folder's. Further up, `ours_x8` may be an ensemble, so only `x8` counts."""
+    *above, folder = root.absolute().name, *path.parent.relative_to(root).parts
+    names = [path.stem.replace(image, "", 1), folder, *(name for name in reversed(above) if len(name) == 2)]
+    return next(filter(None, map(scale_in, names)), None)
 
 
 def _folder_for(root: Path, image_set: ImageSet) -> Path:

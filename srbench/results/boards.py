@@ -11,6 +11,7 @@ from srbench.results.folder import Results
 
 # What must agree in run.json for two rows of one name to be one method.
 IDENTITY = ("origin", "weights_sha256", "card", "spec")
+MILLIDECIBEL = 10**0.0001 - 1
 
 
 @dataclass(eq=False)
@@ -99,13 +100,18 @@ class Board:
         return list(dict.fromkeys(reason for block in self.blocks for reason in entry.differences(block)))
 
     def add(self, entries: list[Entry]) -> None:
-        """One run's entries for a method stay together. Where two lines could be theirs, neither is."""
+        """One run's entries for a method stay together. Where two lines might be theirs, they get a third."""
         admitting = [line for line in self.lines if line.admits(entries)]
-        fitting = [line for line in admitting if line.overlap(entries)] or admitting
-        if len(fitting) == 1:
-            fitting[0].entries += entries
-        else:
+        confirmed = [line for line in admitting if line.overlap(entries)]
+        if not confirmed and len(admitting) != 1:
             self.lines.append(Line(entries[0].row["method"], entries))
+            return
+        line, *others = confirmed or admitting
+        line.entries += entries
+        for other in others:  # these entries may be the link between two earlier runs
+            if line.admits(other.entries):
+                line.entries += other.entries
+                self.lines.remove(other)
 
 
 def merge(runs: Mapping[str, Results]) -> list[Board]:
@@ -150,12 +156,13 @@ def _is_on_record(entry: Entry) -> bool:
 
 def _same_scores(a: Entry, b: Entry) -> bool:
     """To a digit more than is shown, which the same weights reach on any device."""
+    metrics = a.metrics.keys() & b.metrics.keys() & a.scores.keys()
     # Every run stores MSE, so two that were asked for different metrics can still be told apart.
-    metrics = (a.metrics.keys() & b.metrics.keys() or {"mse"}) & a.scores.keys()
-    decimals = {name: a.run.manifest["metrics"][name]["decimals"] for name in metrics}
+    if not metrics and a.scores and not math.isclose(a.row["mse"], b.row["mse"], rel_tol=MILLIDECIBEL):
+        return False
     return (a.row["status"], a.row["seeds"]) == (b.row["status"], b.row["seeds"]) and all(
-        math.isclose(a.row[name], b.row[name], abs_tol=10 ** -(digits + 1))
-        for name, digits in decimals.items()
+        math.isclose(a.row[name], b.row[name], abs_tol=10 ** -(a.metrics[name]["decimals"] + 1))
+        for name in metrics
     )
 
 

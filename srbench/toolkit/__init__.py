@@ -1,6 +1,6 @@
 """Parts for method authors. This imports torch, so a plugin imports it from its loaders only."""
 
-from srbench.cache.code import is_installed
+from srbench.cache.code import imports_hash, is_installed
 from srbench.cache.tensors import state_hash
 from srbench.devices import place
 from srbench.files import sha256
@@ -65,6 +65,7 @@ __all__ = [
     "fold_for_inference",
     "foreign_model",
     "icnr_",
+    "imports_hash",
     "is_installed",
     "load_strictly",
     "load_vgg",

@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 from copy import deepcopy
-from functools import partial
-from threading import get_ident
 
 import torch
 from torch import Tensor, nn
-from torch.nn.modules.module import register_module_forward_pre_hook
 
 from srbench.cache.tensors import state_hash
 from srbench.conventions import BOUNDS, Conventions
 from srbench.hookspecs import Model
+from srbench.toolkit.eval_mode import InEvalMode
 from srbench.toolkit.luma import OnLuma, PreUpscaled
 
 
@@ -63,28 +61,8 @@ def in_memory_model(network: Callable[[Tensor], Tensor], conventions: Convention
             training_data="unknown",
             weights_sha256=state_hash(network),
         )
-    adapted = adapt(partial(_in_eval_mode, network), conventions, scale)
+    adapted = adapt(InEvalMode(network), conventions, scale)
     return Model(network=adapted, origin="the user's function", training_data="unknown", opaque=True)
-
-
-def _in_eval_mode(function: Callable[[Tensor], Tensor], lr: Tensor) -> Tensor:
-    """A module that the function calls may still be in training: it would score low, and learn from LR."""
-    switched, thread = [], get_ident()
-
-    def switch(module: object, _: object = None) -> None:
-        # With gradients on, the function is fitting something of its own.
-        ours = get_ident() == thread and not torch.is_grad_enabled()
-        if ours and isinstance(module, nn.Module) and module.training:
-            module.training = False
-            switched.append(module)
-
-    switch(getattr(function, "__self__", None))
-    try:
-        with register_module_forward_pre_hook(switch):
-            return function(lr)
-    finally:
-        for module in switched:
-            module.training = True
 
 
 def copy_module(network: nn.Module) -> nn.Module:

@@ -26,6 +26,8 @@ class Position:
     stage: int = 0
     step: int = 0
     seconds: float = 0.0
+    precisions: list[str] = field(default_factory=list)
+    """Those that this stage has run in. Another machine may continue it."""
     finished_stages: list[dict[str, Any]] = field(default_factory=list)
     curves: list[tuple[str, int, str, float]] = field(default_factory=list)
 

@@ -121,6 +121,9 @@ class Trainer:
 
     def _spend_budget(self, stage: Stage, settings: StageSettings) -> None:
         position = self.position
+        # A checkpoint that names no precision is from a release whose CPU steps were all fp32.
+        earlier = position.precisions or ["fp32"] * (position.step > 0 and self.device.type == "cpu")
+        position.precisions = list(dict.fromkeys([*earlier, fit_precision(self.device)]))
         progress = settings.progress(position.step, position.seconds)
         saved_at = time.monotonic()
         began = saved_at - position.seconds
@@ -165,12 +168,13 @@ class Trainer:
                 **stage.description,
                 "seconds": round(position.seconds),
                 "hardware": device_name(self.device),
-                "precision": fit_precision(self.device),
+                "precision": " and ".join(position.precisions),
                 "versions": {name: version(name) for name in ("srbench-harness", "torch")},
                 "validation": scores,
             }
         )
         position.stage, position.step, position.seconds = position.stage + 1, 0, 0.0
+        position.precisions = []
         if settings.name == "pixel":
             self.folder.write_pixel_weights(self.trainee.network, self._card())
         self.folder.write_checkpoint(position, {"network": self.trainee.network})
