@@ -3,7 +3,7 @@
 source "$(dirname "$0")/common.sh"
 
 methods=bicubic,ibp
-for arm in total mse mse:arch=ressr perceptual gram mse+perceptual mse+perceptual:layers=mix; do
+for arm in total mse mse:arch=ressr perceptual gram mse+perceptual total:layers=last; do
     methods+=,umgsr:steps=200:loss=$arm
 done
-claim umgsr-ablations --methods "$methods" --datasets set5 --limit 3 --seeds 3 --metrics psnr,ssim,lpips,spectrum
+claim umgsr-ablations --methods "$methods" --datasets set5 --seeds 3 --metrics psnr,ssim,lpips,spectrum

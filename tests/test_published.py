@@ -77,7 +77,7 @@ def test_the_claims_quote_their_runs():
 def test_each_script_asks_for_the_run_that_is_published(script):
     Path("srbench").write_text(RECORDER)
     Path("srbench").chmod(0o755)
-    for number in range(801, 901):
+    for number in range(801, 1001):
         Path(f"{number:04}.png").touch()
     variables = {"PATH": f"{Path.cwd()}:{os.environ['PATH']}", "OUT": "out", "TRAIN": ".", "DIV2K": "."}
     subprocess.run([ROOT / "experiments" / script], env=variables, check=True)

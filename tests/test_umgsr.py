@@ -84,9 +84,31 @@ def test_the_same_seed_gives_the_same_result_and_another_does_not(photos):
     assert first.images["psnr"].is_unique
 
 
-def test_a_short_fit_beats_bicubic(photos):
-    psnr = fit(photos, "bicubic,umgsr:steps=100").summary["psnr"]
-    assert psnr[1] > psnr[0] + 0.1
+def test_the_fit_s_precision_is_recorded_and_never_mixed_up_in_the_cache(photos, monkeypatch, cli):
+    psnr = []
+    for precision in ("fp32", "bf16"):
+        monkeypatch.setenv("SRBENCH_FIT_PRECISION", precision)
+        results = fit(photos, "umgsr:steps=3:loss=mse:label=ours")
+        assert results.manifest["methods"]["ours"]["card"]["fit_precision"] == precision
+        psnr.append(results.summary["psnr"][0])
+    assert 0 < abs(psnr[0] - psnr[1]) < 0.05
+    monkeypatch.setenv("SRBENCH_FIT_PRECISION", "fp16")
+    assert_refused(cli("run", "--methods", "umgsr:loss=mse"), "SRBENCH_FIT_PRECISION", "fp16")
+
+
+def test_each_recipe_has_its_own_layers_unless_they_are_given():
+    options = Options(), Options(recipe="paper"), Options(layers="last")
+    assert [list(resolve(each).perceptual_mix) for each in options] == [
+        ["relu2_2", "relu4_3"],
+        ["relu5_4"],
+        ["relu5_3"],
+    ]
+
+
+def test_a_short_fit_beats_bicubic(tmp_path):
+    save(tmp_path / "set/a.png", photo("astronaut", 320, 320))
+    psnr = fit("set", "bicubic,umgsr:steps=100").summary["psnr"]
+    assert psnr[1] > psnr[0] + 0.5
 
 
 def test_the_paper_recipe_runs_on_vgg19_from_a_file(tmp_path, photos, monkeypatch):

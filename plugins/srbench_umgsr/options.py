@@ -10,7 +10,7 @@ class Options:
     recipe: Literal["quick", "paper"] = "quick"
     arch: Literal["two-step", "ressr"] = "two-step"
     loss: Literal["total", "mse", "perceptual", "gram", "mse+perceptual"] = "total"
-    layers: Literal["last", "mix", "all"] = "last"
+    layers: Literal["last", "mix", "all"] | None = None
     pyramid: Literal["features", "image"] = "features"
     vgg: Literal[16, 19] | None = None
     vgg_weights: Path | None = None

@@ -22,7 +22,7 @@ class Recipe(FitRecipe):
     """The side that crops are resized to for VGG."""
     vgg_every: int
     """The VGG terms join every so many steps, since they cost more than the network does."""
-    layers: str = "last"
+    layers: str
     pyramid: str = "features"
 
     @property
@@ -56,6 +56,7 @@ PAPER = Recipe(
     vgg=19,
     vgg_input=224,
     vgg_every=1,
+    layers="last",
 )
 QUICK = Recipe(
     rescales=(1.0, 2.0, 8),
@@ -74,6 +75,7 @@ QUICK = Recipe(
     vgg=16,
     vgg_input=None,
     vgg_every=4,
+    layers="mix",
 )
 
 
@@ -89,6 +91,6 @@ def resolve(options: Options) -> Recipe:
         gram_weight=("gram" in terms) * (options.gram_weight or recipe.gram_weight),
         vgg=options.vgg or recipe.vgg,
         vgg_every=recipe.vgg_every if "mse" in terms else 1,
-        layers=options.layers,
+        layers=options.layers or recipe.layers,
         pyramid=options.pyramid,
     )
