@@ -15,7 +15,8 @@ import srbench
 from srbench.images.pixels import crop_to_scale, read_image
 from srbench.images.resize import make_lr
 from srbench.images.tensors import to_tensor
-from srbench.toolkit import OwnCrops, Soap, Vgg, load_vgg, make_pair, resize, set_rate, warm_then_decay
+from srbench.toolkit import Vgg, load_vgg, resize
+from srbench_common import OwnCrops, Soap, make_pair, set_rate, warm_then_decay
 from srbench_umgsr import fit as umgsr
 from srbench_umgsr.recipes import QUICK as UMGSR
 from srbench_zssr import fit as zssr
@@ -57,14 +58,12 @@ def plain_zssr(fitter, image):
 
 @pytest.mark.parametrize("loop", ["srbench", "plain"])
 @pytest.mark.parametrize("method", ["umgsr", "zssr"])
-def test_fit(benchmark, data, monkeypatch, method, loop):
+def test_fit(benchmark, data, method, loop):
     benchmark.group = f"{method}, {STEPS} steps for each image of Set5"
     if method == "umgsr":
         fitter, plain = umgsr.Fitter(4, True, replace(UMGSR, steps=STEPS), load_vgg(16, CPU)), plain_umgsr
     else:
         fitter, plain = zssr.Fitter(4, replace(ZSSR, steps=STEPS), None), plain_zssr
-    if loop == "plain":
-        monkeypatch.setattr("srbench.toolkit.winograd.MIN_PIXELS", float("inf"))
     targets = [crop_to_scale(read_image(path), 4) for path in sorted((data / "Set5/HR").iterdir())]
     inputs = [to_tensor(make_lr(hr, 4), CPU) for hr in targets]
 

@@ -5,8 +5,8 @@ import skimage.data
 import torch
 from torchmetrics.functional.image.lpips import _NoTrainLpips
 
+from srbench.hookspecs import Pair
 from srbench.metrics.lpips import Lpips
-from srbench.metrics.protocols import Pair
 from srbench.toolkit import load_vgg
 
 CPU = torch.device("cpu")

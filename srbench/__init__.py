@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from srbench.api.wrap import wrap
 from srbench.conventions import Conventions
 from srbench.errors import InputError
 from srbench.hookspecs import (
@@ -15,6 +16,7 @@ from srbench.hookspecs import (
     Metric,
     Model,
     NoOptions,
+    Pair,
     Published,
     ReportStep,
     SavedOutputs,
@@ -23,21 +25,19 @@ from srbench.hookspecs import (
     ZeroShot,
     hookimpl,
 )
-from srbench.runner.wrap import wrap
 
 if TYPE_CHECKING:
-    from srbench.metrics.protocols import Pair
+    from srbench.api.check_method import check_method
+    from srbench.api.explain import explain
+    from srbench.api.fetch import fetch
+    from srbench.api.run import run
+    from srbench.api.score import score
+    from srbench.api.upscale import upscale
+    from srbench.gate.compare import compare
     from srbench.report.leaderboard import leaderboard
     from srbench.report.page import write_report
     from srbench.report.verdict import verdict
     from srbench.results.folder import Results, load
-    from srbench.results.gate import compare
-    from srbench.runner.api import run
-    from srbench.runner.conformance import check_method
-    from srbench.runner.explain import explain
-    from srbench.runner.fetch import fetch
-    from srbench.runner.score import score
-    from srbench.runner.upscale import upscale
 
 __all__ = [
     "Adversary",
@@ -76,19 +76,18 @@ __all__ = [
 
 # Imported on first use, so that `srbench list` pays for neither torch nor pandas.
 _LAZY = {
-    "Pair": "srbench.metrics.protocols",
     "Results": "srbench.results.folder",
-    "check_method": "srbench.runner.conformance",
-    "explain": "srbench.runner.explain",
-    "fetch": "srbench.runner.fetch",
-    "upscale": "srbench.runner.upscale",
-    "compare": "srbench.results.gate",
+    "check_method": "srbench.api.check_method",
+    "explain": "srbench.api.explain",
+    "fetch": "srbench.api.fetch",
+    "upscale": "srbench.api.upscale",
+    "compare": "srbench.gate.compare",
     "leaderboard": "srbench.report.leaderboard",
     "verdict": "srbench.report.verdict",
     "write_report": "srbench.report.page",
     "load": "srbench.results.folder",
-    "run": "srbench.runner.api",
-    "score": "srbench.runner.score",
+    "run": "srbench.api.run",
+    "score": "srbench.api.score",
 }
 
 

@@ -9,18 +9,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
 
 import pluggy
 
 if TYPE_CHECKING:
+    import numpy as np
     import torch
     from numpy.random import Generator
+    from numpy.typing import NDArray
+    from pandas import DataFrame
     from torch import Tensor, nn
-
-    from srbench.images.pixels import Pixels
-    from srbench.metrics.protocols import Pair
-    from srbench.results.folder import Results
 
 SCALES = (2, 3, 4, 8)
 
@@ -49,13 +48,29 @@ def srbench_degradations() -> Iterable[Degradation]:  # type: ignore[empty-body]
 
 
 @hookspec
-def srbench_run_finished(results: Results) -> None:
-    """Called once a run's folder is complete, also when some of its cells failed."""
+def srbench_run_finished(results: FinishedRun) -> None:
+    """Called once a run's folder is complete, also when some of its methods failed."""
+
+
+class FinishedRun(Protocol):
+    """What `srbench_run_finished` can count on. It is given the `srbench.Results` that `run` returns."""
+
+    @property
+    def folder(self) -> Path:
+        """The run folder."""
+
+    @property
+    def summary(self) -> DataFrame:
+        """The content of summary.csv."""
 
 
 @dataclass(frozen=True)
 class NoOptions:
-    """The options of a method that has none."""
+    """The options of a method, metric or degradation that has none."""
+
+
+Pixels: TypeAlias = "NDArray[np.uint8]"
+"""An 8-bit RGB image, shaped (height, width, 3)."""
 
 
 Degrade: TypeAlias = Callable[["Tensor"], "Tensor"]
@@ -116,13 +131,22 @@ class Model:
     rewrite: nn.Module | None = None
     """A faster module with the same output, which is scored and timed in `network`'s place."""
     zero_shot: ZeroShot | None = None
+    """Given by a method that is fitted to each image. `network` is then an example of what a fit returns."""
     weights_sha256: str | None = None
+    """A hash of the weights file, to be shown in reports."""
     card: Mapping[str, Any] = field(default_factory=dict)
     """Whatever else decides the output, such as a recipe. It is stored in run.json."""
     opaque: bool = False
     """Whether `network` hides its work, so that parameters, MACs and memory cannot be counted."""
+    code_sha256: str | None = None
+    """For a plugin that runs someone else's model: a hash of that model's code, or "" if it has none.
+    It stands in the method's identity in place of the hash of the plugin's own code."""
+    self_contained: bool = False
+    """Set it if the options, the weights, `card` and the plugin's code are all that decide the output, with
+    no configuration file or environment variable beside them. srbench then skips its two costly checks for
+    a change: a whole fit on the probe image, and a fresh pass over each data set's largest image."""
     reusable: bool = True
-    """False where something decides the output that is not in the plugin's code, its files or `card`."""
+    """False keeps this method's outputs out of the cache."""
     saved_outputs: SavedOutputs | None = None
     """Images that are scored in place of running `network`."""
 
@@ -197,26 +221,57 @@ class Dataset:
     terms: str = ""
 
 
+Channel: TypeAlias = Literal["y", "rounded-y", "grey", "rgb"]
+"""What a protocol compares. `grey` is rounded luma on the full 0..255 range: a grey image's own values."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """What a metric is given: an output and its HR image, as (height, width, 3) uint8 RGB arrays."""
+
+    sr: Pixels
+    hr: Pixels
+    border: int
+    """How many pixels the protocol crops from each side."""
+    channel: Channel = "y"
+
+    def inside_border(self) -> tuple[Pixels, Pixels]:
+        """The output and the HR image, with the border cropped."""
+        inside = slice(self.border, -self.border or None)
+        return self.sr[inside, inside], self.hr[inside, inside]
+
+
+Scorer: TypeAlias = Callable[[Pair], float]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Metric:
     """A score for one output image. A data set's score is the mean over its images."""
 
     name: str
     summary: str
-    load: Callable[[torch.device], Callable[[Pair], float]]
+    load: Callable[[torch.device], Scorer] | Callable[[Any, torch.device], Scorer]
+    """Builds the scoring function for a device. A metric with options gets an instance of them first."""
     higher_is_better: bool
     implementation: str
     """Which variant this is, since tools disagree. It is stored in run.json."""
+    options: type = NoOptions
+    """A dataclass, as for `Method.options`. Users write `--metrics name:option=value`."""
+    bare_option: str | None = None
+    """An option that is written without its name, directly after the metric's: `name:value`."""
+    details: Callable[[Any], Mapping[str, Any]] | None = None
+    """Given the options, returns the fields of this record that depend on them, such as
+    `{"higher_is_better": False}`."""
     decimals: int = 4
     min_size: int = 1
-    """The shortest side that can be scored, after the protocol's border is taken off."""
+    """The shortest side that can be scored, after the protocol's border is cropped."""
     reusable: bool = True
-    """False where something decides the score that is not in the plugin's code or its files."""
+    """False keeps this metric's scores out of the cache."""
     thread_safe: bool = False
     """Whether it can run beside a network: it uses no random numbers, and no backend flag affects it."""
 
 
-DegradeStep: TypeAlias = Callable[["Pixels", "Generator"], "Pixels"]
+DegradeStep: TypeAlias = Callable[[Pixels, "Generator"], Pixels]
 """Maps a (height, width, 3) uint8 array to another. All its randomness comes from the generator."""
 
 

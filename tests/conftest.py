@@ -5,11 +5,23 @@ from pathlib import Path
 import pytest
 import torch
 from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
 
 from helpers import photo, save
 from srbench.cli import main
 
 START = Path.cwd()
+
+# The same examples in every run, and few of them, so that a failure repeats and the tests stay quick.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(items):

@@ -7,11 +7,11 @@ import torch
 import srbench
 from helpers import photo, save
 from srbench.images.resize import downscale
-from srbench.toolkit import CropSampler, GraphedStep, adam, conv, descend, set_rate
-from srbench.toolkit.soap import Soap
 from srbench.training import trainer
 from srbench.training.folder import TrainingFolder
 from srbench.training.settings import TrainSettings
+from srbench.training.soap import Soap
+from srbench_common import CropSampler, GraphedStep, adam, conv, descend, set_rate
 
 pytestmark = pytest.mark.gpu
 

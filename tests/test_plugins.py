@@ -96,7 +96,7 @@ def srbench_run_finished(results):
     Path("heard.txt").write_text(str(results.summary["width"][0]))
 """
     registry = discover([*entry_points(group="srbench"), plugin("extras", source)])
-    monkeypatch.setattr("srbench.runner.api.installed", lambda: registry)
+    monkeypatch.setattr("srbench.api.run.installed", lambda: registry)
     results = srbench.run("bicubic", "cups", metrics="width", speed=False)
     assert Path("heard.txt").read_text() == "88.0"
     assert results.manifest["metrics"]["width"]["implementation"] == "v1"

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from srbench.toolkit import conv, icnr_, shuffle_factors, zero_
+from srbench_common import conv, icnr_, shuffle_factors, zero_
 
 DIV2K_MEAN = (0.4488, 0.4371, 0.4040)
 # The paper scales the blocks of its large model, and not those of its baseline.

@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from srbench.toolkit import FOLDING, Folded, Generator, Reading, fold_for_inference, shuffle_factors
 from srbench_baselines.edsr import DIV2K_MEAN, Edsr
 from srbench_baselines.light import Espcn, Fsrcnn, ShuffledFsrcnn, Srcnn
+from srbench_common import FOLDING, Folded, Generator, Reading, fold_for_inference, shuffle_factors
 
 Tensors = dict[str, Tensor]
 

@@ -4,7 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from srbench.toolkit import PreUpscaled, conv, favour_centre_, zero_
+from srbench.toolkit import PreUpscaled
+from srbench_common import conv, favour_centre_, zero_
 
 MID_GREY = 0.5
 

@@ -7,9 +7,10 @@ from typing import Any
 from torch import nn
 
 from srbench import Adversary, InputError, Model, Setup, Trainee
-from srbench.toolkit import Discriminator, OnLuma, foreign_model, read_card, shipped_weights, trained_model
+from srbench.toolkit import OnLuma, trained_model
 from srbench_baselines.families import FAMILIES, Folding
 from srbench_baselines.options import Options
+from srbench_common import Discriminator, foreign_model, read_card, shipped_weights
 
 SHIPPED = Path(__file__).with_name("weights")
 

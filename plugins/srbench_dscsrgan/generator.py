@@ -5,7 +5,7 @@ from functools import partial
 
 from torch import Tensor, nn
 
-from srbench.toolkit import Generator, conv
+from srbench_common import Generator, conv
 from srbench_dscsrgan.options import Activation
 
 BLOCKS = 8

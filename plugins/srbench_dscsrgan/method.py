@@ -5,7 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from srbench import Adversary, InputError, Model, Setup, Trainee
-from srbench.toolkit import FOLDING, Discriminator, Folded, fold_for_inference, shipped_weights, trained_model
+from srbench.toolkit import trained_model
+from srbench_common import FOLDING, Discriminator, Folded, fold_for_inference, shipped_weights
 from srbench_dscsrgan.frequency import frequency_loss
 from srbench_dscsrgan.generator import SeparableGenerator
 from srbench_dscsrgan.options import Options

@@ -6,7 +6,8 @@ import spandrel
 from torch import Tensor, nn
 
 from srbench import Conventions, InputError, Model, Setup
-from srbench.toolkit import adapt, read_card, read_tensors, sha256
+from srbench.toolkit import adapt, read_tensors
+from srbench_common import read_card, sha256
 from srbench_external.options import CheckpointOptions
 
 

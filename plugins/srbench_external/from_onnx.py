@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from srbench import InputError, Model, Setup
-from srbench.toolkit import adapt, sha256
+from srbench.toolkit import adapt
+from srbench_common import sha256
 from srbench_external.options import OnnxOptions
 
 ERRORS_ONLY = 3

@@ -11,16 +11,8 @@ from types import ModuleType
 from torch import nn
 
 from srbench import InputError, Model, Setup
-from srbench.toolkit import (
-    adapt,
-    copy_module,
-    imports_hash,
-    is_installed,
-    load_strictly,
-    read_tensors,
-    sha256,
-    state_hash,
-)
+from srbench.toolkit import adapt, load_strictly, read_tensors
+from srbench_common import copy_module, imports_hash, is_installed, sha256, state_hash
 from srbench_external.options import PythonOptions
 
 # Not "__main__", so that a script's own training code stays at rest.

@@ -8,17 +8,16 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from srbench import Degrade, ReportStep
-from srbench.toolkit import (
+from srbench.toolkit import Vgg, place
+from srbench_common import (
     GraphedStep,
     Losses,
     OwnCrops,
-    Vgg,
     adam,
     autocast,
     descend,
     fit_steps,
     make_pair,
-    place,
     warm_then_decay,
 )
 from srbench_umgsr.losses import vgg_losses

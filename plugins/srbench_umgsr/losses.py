@@ -6,7 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from srbench.toolkit import Losses, Vgg
+from srbench.toolkit import Vgg
+from srbench_common import Losses
 from srbench_umgsr.recipes import Recipe
 
 Features = dict[str, Tensor]

@@ -4,7 +4,8 @@ import math
 from dataclasses import asdict
 
 from srbench import InputError, Model, Setup, ZeroShot
-from srbench.toolkit import Vgg, fit_precision, load_vgg, recipe_origin
+from srbench.toolkit import Vgg, load_vgg
+from srbench_common import fit_precision, recipe_origin
 from srbench_umgsr.fit import Fitter
 from srbench_umgsr.options import Options
 from srbench_umgsr.recipes import resolve

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from srbench.toolkit import conv, icnr_, shuffle_factors, zero_
+from srbench_common import conv, icnr_, shuffle_factors, zero_
 
 WIDTH = 64
 WIDE = 256

@@ -10,7 +10,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from srbench import Degrade, ReportStep
-from srbench.toolkit import (
+from srbench.toolkit import place, quantize, resize
+from srbench_common import (
     GraphedStep,
     Losses,
     OwnCrops,
@@ -19,9 +20,6 @@ from srbench.toolkit import (
     autocast,
     descend,
     fit_steps,
-    place,
-    quantize,
-    resize,
     warm_then_decay,
 )
 from srbench_zssr.network import Zssr

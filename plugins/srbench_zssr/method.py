@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict
 
 from srbench import Model, Setup, ZeroShot
-from srbench.toolkit import fit_precision, recipe_origin
+from srbench_common import fit_precision, recipe_origin
 from srbench_zssr.fit import Fitter
 from srbench_zssr.network import Zssr
 from srbench_zssr.options import Options

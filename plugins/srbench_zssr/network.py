@@ -5,7 +5,8 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from srbench.toolkit import Ensemble, back_project, conv, flips_and_turns, resize, zero_
+from srbench.toolkit import Ensemble, resize
+from srbench_common import back_project, conv, flips_and_turns, zero_
 from srbench_zssr.recipes import Recipe
 
 WIDTH = 64

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from srbench.toolkit import FitRecipe
+from srbench_common import FitRecipe
 from srbench_zssr.options import Options
 
 

@@ -48,8 +48,8 @@ def compare_command(base: str, new: str, given_format: str | None, output: str |
 
     Thresholds also come from [tool.srbench] in the nearest pyproject.toml.
     """
+    from srbench.gate.compare import compare
     from srbench.report.verdict import verdict
-    from srbench.results.gate import compare
 
     comparison = compare(base, new, **{name: value for name, value in given.items() if value is not None})
     chosen = chosen_format(given_format, output)

@@ -17,8 +17,8 @@ from srbench.cli.shell import device_option, method_option, scale_option, seed_o
 @device_option
 def explain_command(**options: Any) -> None:
     """Find the protocol or the mistake behind a published score."""
+    from srbench.api.explain import DECIMALS, explain
     from srbench.report.console import new_table, show
-    from srbench.runner.explain import DECIMALS, explain
 
     found = explain(**options)
     numbers = ["PSNR", "SSIM", "Off by"]

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
+from srbench.api.fetch import fetch
 from srbench.cli.shell import degradation_option, scale_option
-from srbench.runner.fetch import fetch
 
 
 @click.command("fetch")

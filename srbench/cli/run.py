@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from srbench.api.run import run
 from srbench.cli.shell import (
     ExitStatus,
     degradation_option,
@@ -11,8 +12,7 @@ from srbench.cli.shell import (
     scale_option,
     tile_option,
 )
-from srbench.runner.api import run
-from srbench.runner.request import PRECISIONS
+from srbench.engine.request import PRECISIONS
 
 
 @click.command("run", context_settings={"show_default": True})

@@ -8,8 +8,8 @@ from typing import Any, NoReturn
 
 import click
 
+from srbench.engine.request import DEFAULT_OVERLAP
 from srbench.errors import InputError, one_line
-from srbench.runner.request import DEFAULT_OVERLAP
 
 
 class ExitStatus(IntEnum):

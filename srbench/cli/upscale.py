@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from srbench.api.upscale import upscale
 from srbench.cli.shell import (
     device_option,
     method_option,
@@ -12,7 +13,6 @@ from srbench.cli.shell import (
     seed_option,
     tile_option,
 )
-from srbench.runner.upscale import upscale
 
 
 @click.command("upscale")

@@ -14,8 +14,8 @@ from srbench.datasets.supplied import BICUBIC_DB, distance_from_bicubic
 from srbench.degradations.chain import DEFAULT
 from srbench.degradations.degrader import Degrader
 from srbench.errors import InputError
-from srbench.hookspecs import Dataset, ImageFiles
-from srbench.images.pixels import Pixels, crop_to_scale, is_grey, opened, pixel_hash, read_image, to_rgb
+from srbench.hookspecs import Dataset, ImageFiles, Pixels
+from srbench.images.pixels import crop_to_scale, is_grey, opened, pixel_hash, read_image, to_rgb
 from srbench.metrics.protocols import PROTOCOLS
 
 # Each thread holds a decoded image, so more would make memory grow with the machine.

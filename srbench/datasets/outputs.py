@@ -16,8 +16,8 @@ from srbench.datasets.standard import COMPLETE_SETS, standard_images
 from srbench.datasets.supplied import is_same_picture
 from srbench.degradations.chain import DEFAULT
 from srbench.errors import InputError, some
-from srbench.hookspecs import SavedOutputs
-from srbench.images.pixels import Pixels, pixel_hash, read_image
+from srbench.hookspecs import Pixels, SavedOutputs
+from srbench.images.pixels import pixel_hash, read_image
 
 # Where a name may start and end within a file's name: `baby_RCAN_x4`, `0801x4`, `out-baby`.
 STARTS = re.compile(r"^|(?<=[\W_])")

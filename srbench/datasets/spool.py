@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from srbench.images.pixels import Pixels
+from srbench.hookspecs import Pixels
 
 # Enough for DIV2K's validation set. Images beyond it are decoded again.
 MOST_BYTES = 1_100_000_000

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from srbench.images.pixels import Pixels, crop_to_scale, pixel_hash
+from srbench.hookspecs import Pixels
+from srbench.images.pixels import crop_to_scale, pixel_hash
 
 # The sets of which every image is listed. Only four of DIV2K's are.
 COMPLETE_SETS = ("Set5", "Set14", "BSD100", "Urban100")

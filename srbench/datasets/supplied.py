@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from srbench.errors import InputError
-from srbench.images.pixels import Pixels
+from srbench.hookspecs import Pixels
 from srbench.images.resize import make_lr
 
 # Other ports of MATLAB's resize stay above this, and other downscalers fall below it.

@@ -6,7 +6,7 @@ from torch import Tensor
 
 from srbench.degradations.chain import DEFAULT, Chain
 from srbench.errors import InputError
-from srbench.images.pixels import Pixels
+from srbench.hookspecs import Pixels
 from srbench.images.resize import downscale
 from srbench.images.tensors import to_levels, to_pixels
 

@@ -18,8 +18,7 @@ from srbench.degradations.catalogue import (
     NoiseOptions,
 )
 from srbench.errors import InputError, one_line
-from srbench.hookspecs import DegradeStep, NoOptions
-from srbench.images.pixels import Pixels
+from srbench.hookspecs import DegradeStep, NoOptions, Pixels
 from srbench.images.resize import make_lr
 
 Floats = NDArray[np.float64]

@@ -9,7 +9,8 @@ from PIL import Image
 
 from srbench.errors import InputError
 from srbench.files import atomic
-from srbench.images.pixels import Pixels, is_grey, opened, to_rgb
+from srbench.hookspecs import Pixels
+from srbench.images.pixels import is_grey, opened, to_rgb
 
 FORMATS = {
     ".png": "PNG",

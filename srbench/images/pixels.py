@@ -5,17 +5,13 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from srbench.errors import InputError
 from srbench.files import atomic
-
-Pixels: TypeAlias = NDArray[np.uint8]
-"""Shaped (height, width, 3)."""
+from srbench.hookspecs import Pixels
 
 MAX_PIXELS = 100_000_000
 

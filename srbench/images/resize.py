@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from srbench.images.pixels import Pixels
+from srbench.hookspecs import Pixels
 from srbench.images.tensors import in_strips, round_levels, to_levels, to_pixels
 
 Kernel = Literal["nearest", "bilinear", "bicubic", "lanczos"]

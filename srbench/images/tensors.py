@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from srbench.images.pixels import Pixels
+from srbench.hookspecs import Pixels
 
 STRIP_VALUES = 600_000
 

@@ -7,8 +7,8 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from srbench.hookspecs import Metric, hookimpl
-from srbench.metrics.protocols import Pair
+from srbench.hookspecs import Metric, Pair, hookimpl
+from srbench.metrics.pyiqa_bridge import PYIQA
 
 if TYPE_CHECKING:
     import torch
@@ -107,4 +107,4 @@ SPECTRUM = Metric(
 
 @hookimpl
 def srbench_metrics() -> list[Metric]:
-    return [PSNR, SSIM, MSE, RMSE, LPIPS, NIQE, SPECTRUM]
+    return [PSNR, SSIM, MSE, RMSE, LPIPS, NIQE, SPECTRUM, PYIQA]

@@ -7,8 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from srbench.images.pixels import Pixels
-from srbench.metrics.protocols import Channel
+from srbench.hookspecs import Channel, Pixels
 
 Plane: TypeAlias = NDArray[Any]
 

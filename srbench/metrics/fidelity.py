@@ -9,9 +9,8 @@ from functools import cache, lru_cache
 import cv2
 import numpy as np
 
-from srbench.images.pixels import Pixels
+from srbench.hookspecs import Pair, Pixels
 from srbench.metrics.channels import Plane, difference, planes
-from srbench.metrics.protocols import Pair
 
 PEAK = 255
 WINDOW = 11

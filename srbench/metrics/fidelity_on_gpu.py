@@ -7,10 +7,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from srbench.hookspecs import Pair
 from srbench.images.tensors import to_levels
 from srbench.metrics.channels import LUMA, ROUNDED
 from srbench.metrics.fidelity import C1, C2, GAUSSIAN, decibels
-from srbench.metrics.protocols import Pair
 
 
 def mse(pair: Pair, device: torch.device) -> float:

@@ -7,10 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from srbench.images.pixels import Pixels
+from srbench.hookspecs import Pair, Pixels
 from srbench.images.tensors import to_tensor
 from srbench.metrics.fast_vgg import speed_up_on_cpu
-from srbench.metrics.protocols import Pair
 from srbench.toolkit.vgg import load_vgg
 
 TAPS = ("relu1_2", "relu2_2", "relu3_3", "relu4_3", "relu5_3")

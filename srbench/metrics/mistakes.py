@@ -9,10 +9,10 @@ from PIL import Image
 from scipy.ndimage import uniform_filter
 from skimage.metrics import structural_similarity
 
-from srbench.images.pixels import Pixels
+from srbench.hookspecs import Pair, Pixels
 from srbench.images.resize import make_lr
 from srbench.metrics.channels import Plane, planes
-from srbench.metrics.protocols import PROTOCOLS, Pair, Protocol
+from srbench.metrics.protocols import PROTOCOLS, Protocol
 
 Y = PROTOCOLS["y"]
 NO_BORDER = replace(Y, grows_with_scale=False)

@@ -10,9 +10,9 @@ from scipy.special import gamma
 from srbench.downloads import DownloadError, Remote, download, exclusively
 from srbench.errors import InputError
 from srbench.files import cache_folder
+from srbench.hookspecs import Pair
 from srbench.images.resize import resize
 from srbench.metrics.channels import Plane, planes
-from srbench.metrics.protocols import Pair
 
 MODEL = Remote(
     "https://raw.githubusercontent.com/XPixelGroup/BasicSR/8d56e3a045f9fb3e1d8872f92ee4a4f07f886b0a/basicsr/metrics",

@@ -6,32 +6,9 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import TYPE_CHECKING, Literal
 
 from srbench.errors import InputError
-from srbench.hookspecs import Metric
-
-if TYPE_CHECKING:
-    from srbench.images.pixels import Pixels
-
-Channel = Literal["y", "rounded-y", "grey", "rgb"]
-"""`grey` is rounded luma on the full 0..255 range, which is a grey image's own values."""
-
-
-@dataclass(frozen=True, eq=False)
-class Pair:
-    """What a metric is given: an output and its HR image, as (height, width, 3) uint8 RGB arrays."""
-
-    sr: Pixels
-    hr: Pixels
-    border: int
-    """How many pixels the protocol leaves out on each side."""
-    channel: Channel = "y"
-    """What the protocol compares."""
-
-    def inside_border(self) -> tuple[Pixels, Pixels]:
-        inside = slice(self.border, -self.border or None)
-        return self.sr[inside, inside], self.hr[inside, inside]
+from srbench.hookspecs import Channel, Metric, Pair, Pixels
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,8 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft
 
-from srbench.images.pixels import Pixels
+from srbench.hookspecs import Pair, Pixels
 from srbench.metrics.channels import Plane, planes
-from srbench.metrics.protocols import Pair
 
 RINGS = 32
 NYQUIST = 0.5

@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from srbench.images.pixels import Pixels
+from srbench.hookspecs import Channel, Pair, Pixels
 from srbench.metrics.fidelity import psnr
-from srbench.metrics.protocols import PROTOCOLS, Channel, Pair
+from srbench.metrics.protocols import PROTOCOLS
 from srbench.report.figures import short
 from srbench.results.boards import Line
 from srbench.results.visuals import Crop, Visuals, Window

@@ -14,7 +14,7 @@ from PIL import Image
 
 from srbench.errors import look_up
 from srbench.files import atomic, safe_name, user_path
-from srbench.images.pixels import Pixels
+from srbench.hookspecs import Pixels
 from srbench.metrics.protocols import PROTOCOLS
 from srbench.report.board_tables import board_tables
 from srbench.report.figures import as_svg, styled

@@ -5,11 +5,11 @@ from dataclasses import asdict
 from xml.etree import ElementTree
 
 from srbench.errors import look_up, some
+from srbench.gate.compare import Check, Comparison
 from srbench.report.console import tables_text
 from srbench.report.markup import markdown, markdown_text
 from srbench.report.records import as_json
 from srbench.report.tables import NOTHING, Cell, Column, Table, printable, three_digits
-from srbench.results.gate import Check, Comparison
 
 FORMATS = ("table", "md", "json", "junit")
 

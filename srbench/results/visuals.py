@@ -11,7 +11,8 @@ import numpy as np
 
 from srbench.errors import InputError
 from srbench.files import read_json, write_json
-from srbench.images.pixels import Pixels, read_image, write_png
+from srbench.hookspecs import Pixels
+from srbench.images.pixels import read_image, write_png
 
 FOLDER, INDEX = "visuals", "index.json"
 

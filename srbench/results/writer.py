@@ -8,7 +8,8 @@ from typing import Any
 
 from srbench.errors import InputError
 from srbench.files import read_json, refuse_foreign_files, safe_name, write_json
-from srbench.images.pixels import Pixels, write_png
+from srbench.hookspecs import Pixels
+from srbench.images.pixels import write_png
 from srbench.results import visuals
 from srbench.results.folder import FORMAT, MANIFEST
 from srbench.results.tables import COLUMNS, Row, Rows, columns_of, write_table

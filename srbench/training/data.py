@@ -11,7 +11,8 @@ from srbench.datasets.folders import existing_folder, images_below
 from srbench.datasets.layouts import lr_copies
 from srbench.datasets.standard import identify
 from srbench.errors import InputError
-from srbench.images.pixels import Pixels, crop_to_scale, pixel_hash, read_image
+from srbench.hookspecs import Pixels
+from srbench.images.pixels import crop_to_scale, pixel_hash, read_image
 from srbench.training.settings import TrainSettings
 
 log = logging.getLogger(__name__)

@@ -8,12 +8,12 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from srbench.hookspecs import Adversary
-from srbench.toolkit.crops import CropSampler, make_pair, most_detailed
 from srbench.toolkit.luma import to_luma
-from srbench.toolkit.soap import Soap
-from srbench.toolkit.steps import GraphedStep, Losses, adam, autocast, descend, set_rate, warm_then_decay
 from srbench.toolkit.vgg import Vgg
+from srbench.training.crops import CropSampler, make_pair, most_detailed
 from srbench.training.settings import StageSettings
+from srbench.training.soap import Soap
+from srbench.training.steps import GraphedStep, Losses, adam, autocast, descend, set_rate, warm_then_decay
 
 PERCEPTUAL_WEIGHT = 0.006
 ADVERSARIAL_WEIGHT = 1e-3

@@ -18,15 +18,15 @@ from srbench.images.tensors import to_levels
 from srbench.progress import track
 from srbench.registry import installed
 from srbench.specs import parse_spec
-from srbench.toolkit.crops import CropSampler
 from srbench.toolkit.luma import OnLuma
-from srbench.toolkit.steps import Losses, fit_precision
 from srbench.toolkit.vgg import load_vgg
 from srbench.toolkit.weights import Card, load_weights
+from srbench.training.crops import CropSampler
 from srbench.training.data import load_training_data
 from srbench.training.folder import WEIGHTS, Position, TrainingFolder
 from srbench.training.settings import StageSettings, TrainSettings, plan_stages
 from srbench.training.stages import AdversarialStage, PixelStage, Stage
+from srbench.training.steps import Losses, fit_precision
 from srbench.training.validation import Validator
 
 log = logging.getLogger(__name__)

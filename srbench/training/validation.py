@@ -6,11 +6,11 @@ from statistics import fmean
 import torch
 from torch import nn
 
-from srbench.images.pixels import Pixels
+from srbench.hookspecs import Pair, Pixels
 from srbench.images.resize import make_lr
 from srbench.images.tensors import quantize, to_pixels, to_tensor
 from srbench.metrics.catalogue import LPIPS, PSNR, SSIM
-from srbench.metrics.protocols import PROTOCOLS, Pair
+from srbench.metrics.protocols import PROTOCOLS
 
 
 class Validator:

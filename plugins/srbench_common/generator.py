@@ -1,0 +1,121 @@
+"""A generator after SRGAN's, with its convolutions left open, and the exact rewrite that makes it fast."""
+
+from collections.abc import Callable
+from copy import deepcopy
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from torch.nn.utils import fuse_conv_bn_eval
+
+from srbench.toolkit.refine import Tiled
+from srbench_common.layers import conv, conv_before_shuffle, favour_centre_, icnr_, shuffle_factors, zero_
+
+WIDTH = 64
+TAIL_TILE, TAIL_REACH = 128, 3
+FOLDING = "batch norm merged into the convs; the last shuffle and 9x9 conv folded into one smaller conv"
+
+MakeConv = Callable[[int, int], nn.Module]
+"""Given the channels in and out, builds a conv, or a module whose last child is one."""
+
+
+class Block(nn.Module):
+    # Children are declared in the order that they run, which is how other people's checkpoints list them.
+    def __init__(self, make_conv: MakeConv, make_activation: Callable[[], nn.Module]) -> None:
+        super().__init__()
+        self.conv1 = make_conv(WIDTH, WIDTH)
+        self.norm1: nn.Module = nn.BatchNorm2d(WIDTH)
+        self.activation = make_activation()
+        self.conv2 = make_conv(WIDTH, WIDTH)
+        self.norm2: nn.Module = nn.BatchNorm2d(WIDTH)
+        zero_(self.norm2)  # each block starts as the identity
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.norm2(self.conv2(self.activation(self.norm1(self.conv1(x)))))
+
+    def absorb_norms(self) -> None:
+        """Merges each batch norm's running statistics into the conv before it."""
+        for layer, norm in ((self.conv1, self.norm1), (self.conv2, self.norm2)):
+            *_, last = layer.modules()
+            assert isinstance(last, nn.Conv2d)
+            assert isinstance(norm, nn.BatchNorm2d)
+            fused = fuse_conv_bn_eval(last, norm)
+            last.weight, last.bias = fused.weight, fused.bias
+        self.norm1 = self.norm2 = nn.Identity()
+
+
+class Upsampler(nn.Module):
+    def __init__(self, factor: int) -> None:
+        super().__init__()
+        self.factor = factor
+        self.conv = conv(WIDTH, WIDTH * factor**2)
+        self.activation = nn.PReLU()
+        icnr_(self.conv, factor)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.activation(F.pixel_shuffle(self.conv(x), self.factor))
+
+
+class Generator(nn.Module):
+    def __init__(
+        self,
+        scale: int,
+        blocks: int = 8,
+        make_conv: MakeConv = conv,
+        make_activation: Callable[[], nn.Module] = nn.PReLU,
+        *,
+        centred: bool = True,
+    ) -> None:
+        """`centred` moves the input to [-1, 1], which trains faster. Other people's weights take [0, 1]."""
+        super().__init__()
+        self.centred = centred
+        self.head, self.head_activation = conv(3, WIDTH, 9), nn.PReLU()
+        self.blocks = nn.Sequential(*(Block(make_conv, make_activation) for _ in range(blocks)))
+        self.merge = nn.Sequential(make_conv(WIDTH, WIDTH), nn.PReLU())
+        self.upsamplers = nn.Sequential(*map(Upsampler, shuffle_factors(scale)))
+        self.tail = conv(WIDTH, 3, 9)
+        favour_centre_(self.head)
+        zero_(self.tail)
+
+    def features(self, lr: Tensor) -> Tensor:
+        shallow = self.head_activation(self.head(2 * lr - 1 if self.centred else lr))  # (N, 64, H, W)
+        return shallow + self.merge(self.blocks(shallow))
+
+    def forward(self, lr: Tensor) -> Tensor:
+        large = self.upsamplers(self.features(lr))  # (N, 64, scale * H, scale * W)
+        return _to_image(self.tail(large))
+
+
+class Folded(nn.Module):
+    """The same function of the same parameters, with the 9x9 conv moved before the last shuffle."""
+
+    def __init__(self, generator: Generator) -> None:
+        super().__init__()
+        self.generator = generator
+
+    def forward(self, lr: Tensor) -> Tensor:
+        *early, last = self.generator.upsamplers
+        assert isinstance(last, Upsampler)
+        x = self.generator.features(lr)
+        for upsampler in early:
+            x = upsampler(x)
+
+        def finish(x: Tensor) -> Tensor:
+            x = last.activation(last.conv(x))  # a PReLU with one slope commutes with the shuffle
+            return _to_image(conv_before_shuffle(x, self.generator.tail, last.factor))
+
+        # On a CPU, fresh memory for 256 channels of a large image costs about as much as the arithmetic.
+        in_tiles = x.is_cpu and not x.requires_grad and not torch.compiler.is_compiling()
+        return Tiled(finish, last.factor, TAIL_TILE, TAIL_REACH)(x) if in_tiles else finish(x)
+
+
+def fold_for_inference(generator: Generator) -> Folded:
+    copy = deepcopy(generator).eval()
+    for block in copy.blocks:
+        assert isinstance(block, Block)
+        block.absorb_norms()
+    return Folded(copy)
+
+
+def _to_image(x: Tensor) -> Tensor:
+    return (torch.tanh(x.float()) + 1) / 2  # bf16 could not tell all 256 levels apart

@@ -1,0 +1,1 @@
+"""What a network costs to run: time, memory, parameters and multiply-accumulates."""

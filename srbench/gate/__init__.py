@@ -1,0 +1,1 @@
+"""The CI gate, which decides whether a new run is worse than a baseline."""

@@ -1,1 +1,0 @@
-"""Plans a run, executes it and measures speed."""

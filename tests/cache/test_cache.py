@@ -1,0 +1,272 @@
+import errno
+import functools
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from safetensors.torch import save_file
+
+import srbench
+from helpers import ROOT, assert_refused, photo, quick, save, sharp, write_plugin
+from srbench.cache.store import Store
+from srbench.engine.bench import Bench
+from srbench.toolkit import Vgg
+
+FIT = "umgsr:loss=mse:steps=2"
+
+
+@pytest.fixture
+def done(monkeypatch):
+    """Calling it gives the methods that were run, and the metrics that were computed, since the last call."""
+    outputs, scores, output, score = [], [], Bench.output, Bench.scores
+    monkeypatch.setattr(
+        Bench, "output", lambda self, name, *rest: outputs.append(name) or output(self, name, *rest)
+    )
+    monkeypatch.setattr(
+        Bench, "scores", lambda self, p, names, s: scores.extend(names) or score(self, p, names, s)
+    )
+
+    def since():
+        found = sorted(set(outputs)), sorted(set(scores))
+        outputs.clear()
+        scores.clear()
+        return found
+
+    return since
+
+
+def test_only_what_is_new_is_computed(photos, done):
+    first = srbench.run(["bicubic", FIT], photos, speed=False)
+    done()
+    again = srbench.run(["bicubic", FIT], photos, speed=False)
+    assert done() == ([], [])
+    assert again.images.equals(first.images)
+    assert again.curves.equals(first.curves)
+    quick(["ibp", f"{FIT}:label=renamed"], photos)
+    assert done()[0] == ["ibp"]
+    quick(FIT, photos, metrics="psnr,rmse")
+    assert done() == ([], ["rmse"])
+    assert quick(FIT, photos, protocol="rgb")["psnr"][0] < first.summary["psnr"][1] - 1
+    assert done() == ([], ["mse", "psnr", "ssim"])
+    quick(FIT, photos, cache=False)
+    assert done() == ([FIT], ["mse", "psnr", "ssim"])
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"methods": "ibp:iterations=3"},
+        {"methods": "ibp:ensemble=8"},
+        {"seed": 1},
+        {"scale": 2},
+        {"tile": 8},
+        {"precision": "bf16"},
+        {"degradation": "blur"},
+    ],
+)
+def test_a_changed_setting_is_a_miss(photos, done, change):
+    srbench.run("ibp", photos, speed=False)
+    done()
+    srbench.run(**{"methods": "ibp", "datasets": photos, "speed": False} | change)
+    assert done()[0]
+
+
+def test_changed_pixels_weights_or_vgg_are_misses(photos, done):
+    def run_with_changed(write, method, **options):
+        for seed in (0, 0, 1):
+            torch.manual_seed(seed)
+            write()
+            quick(method, photos, limit=1, **options)
+            yield bool(done()[0])
+
+    def vgg():
+        save_file(Vgg(16).state_dict(), "vgg.safetensors")
+
+    def weights():
+        tensors = srbench.toolkit.read_tensors(
+            ROOT / "plugins/srbench_baselines/weights/espcn/x4.safetensors"
+        )
+        torch.save(tensors | {"4.bias": tensors["4.bias"] + 1e-3 * torch.rand(16)}, "w.pth")
+
+    def pixels():
+        save(photos / "cat.png", photo("chelsea", 96, 96, top=int(torch.randint(99, ()))))
+
+    assert list(run_with_changed(weights, "espcn:weights=w.pth")) == [True, False, True]
+    assert list(run_with_changed(vgg, "umgsr:steps=1:vgg_weights=vgg.safetensors")) == [True, False, True]
+    assert list(run_with_changed(pixels, "bicubic")) == [True, False, True]
+
+
+def test_a_cached_fit_keeps_its_time_and_hardware_and_forward_speed_is_fresh(photos, monkeypatch):
+    monkeypatch.setattr("srbench.cost.speed.OUTPUT_SIZE", (32, 32))
+    monkeypatch.setattr("srbench.cost.speed.BUDGET_S", 0.01)
+    with monkeypatch.context() as patch:
+        patch.setattr("srbench.engine.job.device_name", lambda device: "An older machine")
+        first = srbench.run(FIT, photos).summary.iloc[0]
+    results = srbench.run(FIT, photos)
+    again = results.summary.iloc[0]
+    assert (again["fit_s"], again["fit_device"]) == (first["fit_s"], "An older machine")
+    assert again["latency_ms"] != first["latency_ms"]
+    assert "on An older machine" in srbench.leaderboard(results)
+
+
+def test_an_object_in_memory_or_a_loose_file_is_never_reused(photos, done):
+    Path("model.py").write_text("from torch import nn\nnetwork = nn.Upsample(scale_factor=4)")
+    for _ in range(2):
+        quick([sharp, "python:factory=model.py@network:label=loose"], photos)
+        assert done()[0] == ["loose", "sharp"]
+
+
+def test_a_plugin_s_source_its_imports_and_what_it_reads_are_in_the_key(photos, tmp_path):
+    environment = write_plugin(tmp_path / "site")
+
+    def run():
+        Path("calls.txt").write_text("")
+        words = ["run", "--methods", "shifted", "--datasets", photos, "--no-speed", "--limit", "1"]
+        result = subprocess.run(
+            [sys.executable, "-m", "srbench", *words], env=environment, capture_output=True
+        )
+        return result.stdout, bool(Path("calls.txt").read_text())
+
+    table, _ = run()
+    assert run() == (table, False)
+    for name in ("shifted.py", "shift_helper.py", "shift.txt"):
+        path, before = tmp_path / "site" / name, table
+        path.write_text(path.read_text().replace("0.00", "0.025"))
+        table, ran = run()
+        assert (table != before, ran) == (True, True)
+
+
+def test_code_that_changed_after_the_process_started_is_not_cached(photos, done, monkeypatch):
+    monkeypatch.setattr("srbench.cache.code.STARTED_NS", 0)
+    for _ in range(2):
+        quick("bicubic", photos)
+        assert done() == (["bicubic"], ["mse", "psnr", "ssim"])
+
+
+def test_a_damaged_entry_is_computed_again(photos, tmp_path, done):
+    first = quick("bicubic,ibp", photos)
+    entries = sorted(path for path in (tmp_path / "cache/work").rglob("*") if path.is_file())
+    contents = [path.read_bytes() for path in entries]
+    for index, (path, content) in enumerate(zip(entries, contents, strict=True)):
+        flipped = content[:-1] + bytes([content[-1] ^ 1])
+        path.write_bytes([flipped, content[: len(content) // 2], b"", contents[index - 1]][index % 4])
+    done()
+    assert quick("bicubic,ibp", photos).equals(first)
+    assert done()[0] == ["bicubic", "ibp"]
+
+
+def test_the_limit_holds_and_fits_go_last(monkeypatch, cli):
+    monkeypatch.setenv("SRBENCH_CACHE_GB", "0.0001")
+    store = Store()
+    store.put("fits", "dear", bytes(30_000))
+    for index in range(10):
+        store.put("outputs", str(index), bytes(30_000))
+        os.utime(store.folder / "outputs" / str(index), (index, index))
+    assert store.usage() == {"outputs": (2, 60_008), "scores": (0, 0), "fits": (1, 30_004)}
+    assert store.get("outputs", "9") is not None
+    assert "0.0001 GB" in cli("cache").stdout
+    monkeypatch.setenv("SRBENCH_CACHE_GB", "lots")
+    assert_refused(cli("cache"), "SRBENCH_CACHE_GB")
+
+
+def test_clearing_keeps_the_downloads(photos, tmp_path, cli, done):
+    kept = save(tmp_path / "cache/datasets/Set5/x4/baby.png", photo("chelsea", 8, 8))
+    quick("bicubic", photos)
+    assert cli("cache", "clear").stdout.startswith("Cleared 0.1 MB")
+    assert (Store().usage()["outputs"], kept.exists()) == ((0, 0), True)
+
+
+def test_a_full_disk_is_a_clear_error_and_corrupts_nothing(photos, cli, monkeypatch):
+    expected, replace, writes = quick("bicubic,ibp", photos, cache=False), Path.replace, iter(range(99))
+
+    def fill_up(draft, path):
+        if "work" in path.parts and next(writes) >= 3:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return replace(draft, path)
+
+    words = ["run", "--methods", "bicubic,ibp", "--datasets", photos, "--no-speed", "--out", "run"]
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", fill_up)
+        assert_refused(cli(*words), "is full", "repeat the command")
+    assert not list(Path("cache").rglob("*.part"))
+    assert cli(*words).exit_code == 0
+    assert srbench.load("run").summary.equals(expected)
+
+
+def test_a_cache_that_cannot_be_written_does_not_stop_a_run(photos, tmp_path, caplog):
+    (tmp_path / "cache").write_text("a file")
+    assert quick("bicubic", photos)["status"][0] == "ok"
+    assert caplog.text.count("is not kept") == 1
+
+
+KILLS = """
+import multiprocessing, os, random, sys, time
+import srbench, srbench.engine.session, srbench.results.folder, torch._dynamo
+
+def run(out):
+    srbench.run("bicubic,ibp,fsrcnn,umgsr:loss=mse:steps=3", "set", out=out, speed=False, save_images=True)
+
+def start(out):
+    process = multiprocessing.get_context("fork").Process(target=run, args=(out,))
+    process.start()
+    return process
+
+def seconds(out):
+    began = time.monotonic()
+    process = start(out)
+    process.join()
+    assert process.exitcode == 0
+    return time.monotonic() - began
+
+def use_cache(name):
+    os.environ["SRBENCH_CACHE"] = f"cache-{name}"
+
+use_cache("calm")
+whole = seconds("calm")
+random.seed(0)
+for index in range(int(sys.argv[1])):
+    use_cache(index)
+    victim = start(f"killed-{index}")
+    time.sleep(random.uniform(0.2, 1) * whole)
+    victim.kill()
+    victim.join()
+    seconds(f"killed-{index}")
+use_cache("shared")
+for process in [start("first"), start("second")]:
+    process.join()
+seconds("third")
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_kills_at_random_moments_and_two_runs_at_once_change_no_score(tmp_path):
+    for index in range(3):
+        save(tmp_path / f"set/{index}.png", photo("chelsea", 80, 80, top=20 * index))
+    kills = int(os.environ.get("SRBENCH_TEST_KILLS", "4"))
+    subprocess.run(
+        [sys.executable, "-c", KILLS, str(kills)], check=True, env=os.environ | {"OMP_NUM_THREADS": "1"}
+    )
+    calm = srbench.load("calm").images
+    for name in ["first", "second", "third", *(f"killed-{index}" for index in range(kills))]:
+        assert srbench.load(name).images.equals(calm)
+
+
+def test_what_a_plugin_reads_only_while_it_works_is_never_reused(photos, monkeypatch):
+    from srbench.metrics import fidelity
+    from srbench_bicubic.networks import Interpolation
+
+    Path("late.txt").write_text("1")
+    once, forward = functools.cache(lambda who: Path("late.txt").read_text()), Interpolation.forward
+    monkeypatch.setattr("srbench.engine.bench._late_readers", set())
+    monkeypatch.setattr(Interpolation, "forward", lambda self, lr: once("method") and forward(self, lr))
+    monkeypatch.setattr(fidelity, "ssim", lambda pair: float(once("metric")))
+    for _ in range(2):
+        quick("bicubic", photos)
+    assert {kind: count for kind, (count, _) in Store().usage().items()} == {
+        "outputs": 0,
+        "scores": 4,
+        "fits": 0,
+    }
