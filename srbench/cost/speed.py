@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from statistics import median, quantiles
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -12,8 +13,8 @@ from torch import Tensor, nn
 
 from srbench.cost.memory import is_compiled, peak_memory
 from srbench.devices import device_name, isolated, synchronize
-from srbench.engine.checks import check_output
-from srbench.results.tables import Row
+from srbench.images.output_checks import check_output
+from srbench.results.rows import SummaryRow, TimingRow
 
 OUTPUT_SIZE = (720, 1280)
 WARM_UP_S = 0.1
@@ -44,6 +45,36 @@ class Speed:
     def images_per_s(self, batch: int) -> float:
         return batch / median(self.samples[batch])
 
+    def add_to(self, row: SummaryRow, *, with_batches: bool) -> SummaryRow:
+        """Returns the row with its speed columns filled.
+
+        The two batch columns are filled only if `with_batches` is set and larger batches were timed.
+        """
+        lower_quartile, middle, upper_quartile = quantiles(self.samples[1], method="inclusive")
+        row = replace(
+            row,
+            device=self.device,
+            latency_ms=1000 * middle,
+            latency_iqr_ms=1000 * (upper_quartile - lower_quartile),
+            images_per_s=self.images_per_s(1),
+            mpix_per_s=self.images_per_s(1) * self.output_pixels / 1e6,
+            peak_memory_mb=self.peak_memory_mb,
+        )
+        if with_batches and len(self.samples) > 1:
+            best_batch = max(self.samples, key=self.images_per_s)
+            row = replace(row, batch=best_batch, batch_images_per_s=self.images_per_s(best_batch))
+        return row
+
+    def timing_rows(self, method: str) -> list[TimingRow]:
+        """One row of timings.csv for each sample."""
+        row = partial(TimingRow, method=method, device=self.device)
+        rows: list[TimingRow] = []
+        for batch, samples in self.samples.items():
+            rows.extend(row(kind="forward", batch=batch, seconds=seconds) for seconds in samples)
+        for kind, samples in self.for_the_gate.items():
+            rows.extend(row(kind=kind, seconds=seconds) for seconds in samples)
+        return rows
+
     def columns(self) -> dict[str, float]:
         low, middle, high = quantiles(self.samples[1], method="inclusive")
         return {
@@ -58,7 +89,7 @@ class Speed:
         best = max(self.samples, key=self.images_per_s)
         return {"batch": best, "batch_images_per_s": self.images_per_s(best)} if len(self.samples) > 1 else {}
 
-    def timings(self) -> list[Row]:
+    def timings(self) -> list[dict[str, Any]]:
         return [
             {"kind": "forward", "batch": batch, "seconds": seconds}
             for batch, samples in self.samples.items()

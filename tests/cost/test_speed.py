@@ -5,9 +5,23 @@ import torch
 from torch import nn
 
 from helpers import CPU, Function, repeat_pixels
+from srbench.cost import speed
 from srbench.cost.complexity import count_macs, count_parameters
 from srbench.cost.memory import peak_memory
-from srbench.engine import speed
+from srbench.results.rows import SummaryRow, TimingRow
+
+ROW = SummaryRow(
+    method="net",
+    dataset="photos",
+    scale=4,
+    protocol="standard",
+    degradation="bicubic",
+    images=1,
+    seeds=1,
+    fingerprint="",
+    status="ok",
+    precision="fp32",
+)
 
 
 @pytest.fixture
@@ -31,10 +45,24 @@ def test_a_slow_first_call_is_ignored_and_queued_work_is_timed_whole(clock):
         shapes.append(tuple(lr.shape))
         return repeat_pixels(lr)
 
-    columns = speed.measure_speed(Function(network), 4, CPU).columns()
+    row = speed.measure_speed(Function(network), 4, CPU).add_to(ROW, with_batches=True)
     assert set(shapes) == {(1, 3, 180, 320), (1, 3, 64, 96)}
-    assert (columns["latency_ms"], columns["latency_iqr_ms"], columns["images_per_s"]) == (250, 0, 4)
-    assert columns["mpix_per_s"] == pytest.approx(4 * 1280 * 720 / 1e6)
+    assert (row.latency_ms, row.latency_iqr_ms, row.images_per_s) == (250, 0, 4)
+    assert row.mpix_per_s == pytest.approx(4 * 1280 * 720 / 1e6)
+    assert (row.batch, row.batch_images_per_s) == (None, None)
+
+
+def test_samples_become_the_speed_columns_and_the_timing_rows():
+    measured = speed.Speed(
+        {1: [0.25, 0.25], 2: [0.25], 4: [1.0]}, {"calibration": [0.5]}, 10**6, 3.0, "A GPU"
+    )
+    row = measured.add_to(ROW, with_batches=True)
+    assert (row.device, row.peak_memory_mb, row.batch, row.batch_images_per_s) == ("A GPU", 3.0, 2, 8)
+    assert measured.add_to(ROW, with_batches=False).batch is None
+    timings = measured.timing_rows("net")
+    assert [timing.batch for timing in timings] == [1, 1, 2, 4, None]
+    assert timings[0] == TimingRow(method="net", kind="forward", batch=1, seconds=0.25, device="A GPU")
+    assert timings[-1] == TimingRow(method="net", kind="calibration", seconds=0.5, device="A GPU")
 
 
 def test_peak_memory_counts_what_is_alive_at_once():
