@@ -16,7 +16,7 @@ from srbench.images.pixels import crop_to_scale, read_image
 from srbench.images.resize import make_lr
 from srbench.images.tensors import to_tensor
 from srbench.toolkit import Vgg, load_vgg, resize
-from srbench_common import OwnCrops, Soap, make_pair, set_rate, warm_then_decay
+from srbench_common import InputCrops, Soap, make_pair, set_rate, warm_then_decay
 from srbench_umgsr import fit as umgsr
 from srbench_umgsr.recipes import QUICK as UMGSR
 from srbench_zssr import fit as zssr
@@ -31,7 +31,7 @@ def plain_umgsr(fitter, image):
     vgg.load_state_dict(fitter.vgg.state_dict())
     optimizer, crops = (
         torch.optim.Adam(network.parameters(), betas=recipe.betas),
-        OwnCrops([image], 4, recipe),
+        InputCrops([image], 4, recipe),
     )
     for step in range(STEPS):
         optimizer.param_groups[0]["lr"] = umgsr.rate_at(step, STEPS, recipe)
@@ -44,7 +44,7 @@ def plain_umgsr(fitter, image):
 
 def plain_zssr(fitter, image):
     recipe, network = fitter.recipe, Zssr(4, fitter.recipe)
-    optimizer, crops = Soap(network.parameters()), OwnCrops([image], 2, recipe)
+    optimizer, crops = Soap(network.parameters()), InputCrops([image], 2, recipe)
     for step in range(STEPS):
         set_rate(optimizer, recipe.rate * warm_then_decay((step + 0.5) / STEPS, zssr.WARM_UP, 1))
         hr = crops.draw().contiguous() / 255

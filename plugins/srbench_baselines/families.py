@@ -9,7 +9,14 @@ from torch import Tensor, nn
 
 from srbench_baselines.edsr import DIV2K_MEAN, Edsr
 from srbench_baselines.light import Espcn, Fsrcnn, ShuffledFsrcnn, Srcnn
-from srbench_common import FOLDING, Folded, Generator, Reading, fold_for_inference, shuffle_factors
+from srbench_common import (
+    FOLDING_DESCRIPTION,
+    Candidate,
+    FoldedGenerator,
+    Generator,
+    fold_for_inference,
+    shuffle_factors,
+)
 
 Tensors = dict[str, Tensor]
 
@@ -25,7 +32,7 @@ class Folding:
 class Family:
     build: Callable[..., nn.Module]
     """Takes the scale, and the options that shape the network."""
-    readings: Callable[[Tensors, int], Iterator[Reading]]
+    readings: Callable[[Tensors, int], Iterator[Candidate]]
     """The networks that a file's tensors could belong to at a scale."""
     luma_only: bool = False
     folding: Folding | None = None
@@ -40,26 +47,26 @@ def _blocks(tensors: Tensors, scale: int) -> int:
     return max(1, (len(_kernels(tensors)) - 3 - len(shuffle_factors(scale))) // 2)
 
 
-def _srcnn_readings(tensors: Tensors, scale: int) -> Iterator[Reading]:
-    yield Reading(Srcnn(scale), tensors)
+def _srcnn_readings(tensors: Tensors, scale: int) -> Iterator[Candidate]:
+    yield Candidate(Srcnn(scale), tensors)
 
 
-def _espcn_readings(tensors: Tensors, scale: int) -> Iterator[Reading]:
-    yield Reading(Espcn(scale), tensors)
+def _espcn_readings(tensors: Tensors, scale: int) -> Iterator[Candidate]:
+    yield Candidate(Espcn(scale), tensors)
 
 
-def _fsrcnn_readings(tensors: Tensors, scale: int) -> Iterator[Reading]:
+def _fsrcnn_readings(tensors: Tensors, scale: int) -> Iterator[Candidate]:
     mappings = max(0, len(_kernels(tensors)) - 4)
-    yield Reading(Fsrcnn(scale, mappings), tensors, {"mappings": mappings})
+    yield Candidate(Fsrcnn(scale, mappings), tensors, {"mappings": mappings})
 
 
-def _resnet_readings(tensors: Tensors, scale: int) -> Iterator[Reading]:
+def _resnet_readings(tensors: Tensors, scale: int) -> Iterator[Candidate]:
     blocks = _blocks(tensors, scale)
     for centred, span in ((False, "0..1"), (True, "-1..1")):
-        yield Reading(Generator(scale, blocks, centred=centred), tensors, {"blocks": blocks, "range": span})
+        yield Candidate(Generator(scale, blocks, centred=centred), tensors, {"blocks": blocks, "range": span})
 
 
-def _edsr_readings(tensors: Tensors, scale: int) -> Iterator[Reading]:
+def _edsr_readings(tensors: Tensors, scale: int) -> Iterator[Candidate]:
     tensors = _without_mean_shifts(tensors)
     shape = {
         "blocks": _blocks(tensors, scale),
@@ -67,7 +74,7 @@ def _edsr_readings(tensors: Tensors, scale: int) -> Iterator[Reading]:
     }
     for peak in (255, 1):
         rescaled = {name: tensor / peak if tensor.ndim == 1 else tensor for name, tensor in tensors.items()}
-        yield Reading(Edsr(scale, **shape), rescaled, {**shape, "range": f"0..{peak}"})
+        yield Candidate(Edsr(scale, **shape), rescaled, {**shape, "range": f"0..{peak}"})
 
 
 def _without_mean_shifts(tensors: Tensors) -> Tensors:
@@ -84,7 +91,9 @@ def _without_mean_shifts(tensors: Tensors) -> Tensors:
 
 
 SHUFFLING = "the transposed conv as a smaller conv and a pixel shuffle"
-RESNET = Family(Generator, _resnet_readings, folding=Folding(Folded, fold_for_inference, FOLDING))
+RESNET = Family(
+    Generator, _resnet_readings, folding=Folding(FoldedGenerator, fold_for_inference, FOLDING_DESCRIPTION)
+)
 FAMILIES = {
     "srcnn": Family(Srcnn, _srcnn_readings, luma_only=True),
     "fsrcnn": Family(Fsrcnn, _fsrcnn_readings, True, Folding(ShuffledFsrcnn, ShuffledFsrcnn, SHUFFLING)),

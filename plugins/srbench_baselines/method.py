@@ -10,7 +10,14 @@ from srbench import Adversary, InputError, Model, Setup, Trainee
 from srbench.toolkit import OnLuma, trained_model
 from srbench_baselines.families import FAMILIES, Folding
 from srbench_baselines.options import Options
-from srbench_common import Discriminator, foreign_model, read_card, shipped_weights
+from srbench_common import (
+    Discriminator,
+    read_card,
+    refuse_weights_option,
+    shipped_weights,
+    third_party_model,
+    with_file_in_origin,
+)
 
 SHIPPED = Path(__file__).with_name("weights")
 
@@ -23,7 +30,7 @@ def load_model(name: str, options: Options, setup: Setup) -> Model:
     if folding := _folding(name, options):
         rewrite = in_colour(folding.for_inference(model.network))
         model = replace(model, rewrite=rewrite, card={**model.card, "rewrite": folding.description})
-    return replace(model, network=in_colour(model.network))
+    return replace(model, network=in_colour(model.network), self_contained=True)
 
 
 def _bare_model(name: str, options: Options, scale: int) -> Model:
@@ -34,8 +41,8 @@ def _bare_model(name: str, options: Options, scale: int) -> Model:
         architecture = {key: card.architecture.get(key, value) for key, value in defaults.items()} | changed
         network = family.build(scale, **architecture)
         model = trained_model(path, network, method=name, scale=scale, architecture=architecture)
-        return replace(model, origin=f"{path.name}: {model.origin}") if options.weights else model
-    model = foreign_model(path, family.readings, method=name, scale=scale, luma_only=family.luma_only)
+        return with_file_in_origin(model, path) if options.weights else model
+    model = third_party_model(path, family.readings, method=name, scale=scale, luma_only=family.luma_only)
     for key, value in changed.items():
         if (found := model.card["architecture"][key]) != value:
             raise InputError(f"{path} has {key}={found}, not {value}. Leave out {key}: the file decides it.")
@@ -43,8 +50,7 @@ def _bare_model(name: str, options: Options, scale: int) -> Model:
 
 
 def build_trainee(name: str, options: Options, setup: Setup) -> Trainee:
-    if options.weights:
-        raise InputError(f"{name}: to train onward from existing weights, give them to --init.")
+    refuse_weights_option(name, options.weights)
     family, architecture, folding = FAMILIES[name], _architecture(options), _folding(name, options)
     network = family.build(setup.scale, **architecture)
     return Trainee(

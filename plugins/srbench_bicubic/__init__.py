@@ -35,7 +35,8 @@ class BackProjectionOptions:
 def load_interpolation(kernel: Kernel, options: srbench.NoOptions, setup: srbench.Setup) -> srbench.Model:
     from srbench_bicubic.networks import Interpolation
 
-    return srbench.Model(network=Interpolation(setup.scale, kernel), origin="no training")
+    network = Interpolation(setup.scale, kernel)
+    return srbench.Model(network=network, origin="no training", self_contained=True)
 
 
 def load_back_projection(options: BackProjectionOptions, setup: srbench.Setup) -> srbench.Model:
@@ -43,7 +44,7 @@ def load_back_projection(options: BackProjectionOptions, setup: srbench.Setup) -
     from srbench_bicubic.networks import Interpolation
 
     network = BackProjected(Interpolation(setup.scale, "bicubic"), options.iterations)
-    return srbench.Model(network=network, origin="no training")
+    return srbench.Model(network=network, origin="no training", self_contained=True)
 
 
 @srbench.hookimpl

@@ -1,12 +1,16 @@
-"""What the built-in methods share. It may change in any release."""
+"""The code that srbench's built-in methods share.
+
+A built-in method imports only from `srbench`, `srbench.toolkit` and this package, which alone may reach into
+srbench's internals. Unlike the toolkit, this package may change in any release.
+"""
 
 from srbench.cache.code import imports_hash, is_installed
 from srbench.cache.tensors import state_hash
 from srbench.files import sha256
 from srbench.toolkit.adapter import copy_module
 from srbench.toolkit.refine import back_project, flips_and_turns
-from srbench.toolkit.weights import read_card, shipped_weights
-from srbench.training.crops import CropSampler, make_pair, most_detailed
+from srbench.toolkit.weights import read_card
+from srbench.training.crops import CropSampler, make_pair
 from srbench.training.soap import Soap
 from srbench.training.steps import (
     GraphedStep,
@@ -19,48 +23,58 @@ from srbench.training.steps import (
     warm_then_decay,
 )
 from srbench_common.discriminator import Discriminator
-from srbench_common.fitting import FitRecipe, OwnCrops, fit_steps, recipe_origin
-from srbench_common.foreign import Reading, foreign_model
-from srbench_common.generator import FOLDING, Folded, Generator, fold_for_inference
-from srbench_common.layers import conv, conv_before_shuffle, favour_centre_, icnr_, shuffle_factors, zero_
+from srbench_common.fitting import FitRecipe, fit_steps, recipe_origin
+from srbench_common.generator import FOLDING_DESCRIPTION, FoldedGenerator, Generator, fold_for_inference
+from srbench_common.input_crops import InputCrops
+from srbench_common.layers import conv, favour_centre_, icnr_, shuffle_factors, zero_
+from srbench_common.third_party import Candidate, third_party_model
+from srbench_common.trained import refuse_weights_option, shipped_weights, with_file_in_origin
 
-__all__ = [
-    "FOLDING",
-    "CropSampler",
+__all__ = [  # noqa: RUF022 (grouped by purpose, not sorted)
+    # Layers, and ways to initialise them
+    "conv",
+    "favour_centre_",
+    "icnr_",
+    "shuffle_factors",
+    "zero_",
+    # SRGAN's two networks, and a faster form of its generator
     "Discriminator",
-    "FitRecipe",
-    "Folded",
     "Generator",
+    "FoldedGenerator",
+    "FOLDING_DESCRIPTION",
+    "fold_for_inference",
+    # Weights that `srbench train` wrote
+    "read_card",
+    "refuse_weights_option",
+    "shipped_weights",
+    "with_file_in_origin",
+    # Weights that other code wrote
+    "Candidate",
+    "third_party_model",
+    # Fitting a network to one image
+    "CropSampler",
+    "FitRecipe",
+    "InputCrops",
+    "fit_steps",
+    "make_pair",
+    "recipe_origin",
+    # One optimisation step
     "GraphedStep",
     "Losses",
-    "OwnCrops",
-    "Reading",
     "Soap",
     "adam",
     "autocast",
-    "back_project",
-    "conv",
-    "conv_before_shuffle",
-    "copy_module",
     "descend",
-    "favour_centre_",
     "fit_precision",
-    "fit_steps",
+    "set_rate",
+    "warm_then_decay",
+    # Improving an upscaled image
+    "back_project",
     "flips_and_turns",
-    "fold_for_inference",
-    "foreign_model",
-    "icnr_",
+    # Copying and identifying the user's own models
+    "copy_module",
     "imports_hash",
     "is_installed",
-    "make_pair",
-    "most_detailed",
-    "read_card",
-    "recipe_origin",
-    "set_rate",
     "sha256",
-    "shipped_weights",
-    "shuffle_factors",
     "state_hash",
-    "warm_then_decay",
-    "zero_",
 ]

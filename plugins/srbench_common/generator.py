@@ -13,7 +13,9 @@ from srbench_common.layers import conv, conv_before_shuffle, favour_centre_, icn
 
 WIDTH = 64
 TAIL_TILE, TAIL_REACH = 128, 3
-FOLDING = "batch norm merged into the convs; the last shuffle and 9x9 conv folded into one smaller conv"
+FOLDING_DESCRIPTION = (
+    "batch norm merged into the convs; the last shuffle and 9x9 conv folded into one smaller conv"
+)
 
 MakeConv = Callable[[int, int], nn.Module]
 """Given the channels in and out, builds a conv, or a module whose last child is one."""
@@ -86,7 +88,7 @@ class Generator(nn.Module):
         return _to_image(self.tail(large))
 
 
-class Folded(nn.Module):
+class FoldedGenerator(nn.Module):
     """The same function of the same parameters, with the 9x9 conv moved before the last shuffle."""
 
     def __init__(self, generator: Generator) -> None:
@@ -109,12 +111,12 @@ class Folded(nn.Module):
         return Tiled(finish, last.factor, TAIL_TILE, TAIL_REACH)(x) if in_tiles else finish(x)
 
 
-def fold_for_inference(generator: Generator) -> Folded:
+def fold_for_inference(generator: Generator) -> FoldedGenerator:
     copy = deepcopy(generator).eval()
     for block in copy.blocks:
         assert isinstance(block, Block)
         block.absorb_norms()
-    return Folded(copy)
+    return FoldedGenerator(copy)
 
 
 def _to_image(x: Tensor) -> Tensor:

@@ -6,7 +6,15 @@ from pathlib import Path
 
 from srbench import Adversary, InputError, Model, Setup, Trainee
 from srbench.toolkit import trained_model
-from srbench_common import FOLDING, Discriminator, Folded, fold_for_inference, shipped_weights
+from srbench_common import (
+    FOLDING_DESCRIPTION,
+    Discriminator,
+    FoldedGenerator,
+    fold_for_inference,
+    refuse_weights_option,
+    shipped_weights,
+    with_file_in_origin,
+)
 from srbench_dscsrgan.frequency import frequency_loss
 from srbench_dscsrgan.generator import SeparableGenerator
 from srbench_dscsrgan.options import Options
@@ -27,21 +35,22 @@ def load_model(options: Options, setup: Setup) -> Model:
         path, generator, method="dscsrgan", scale=setup.scale, architecture=options.architecture
     )
     if options.weights:
-        model = replace(model, origin=f"{path.name}: {model.origin}")
+        model = with_file_in_origin(model, path)
     if options.fold:
-        model = replace(model, rewrite=fold_for_inference(generator), card={**model.card, "rewrite": FOLDING})
-    return model
+        model = replace(
+            model, rewrite=fold_for_inference(generator), card={**model.card, "rewrite": FOLDING_DESCRIPTION}
+        )
+    return replace(model, self_contained=True)
 
 
 def build_trainee(options: Options, setup: Setup) -> Trainee:
-    if options.weights:
-        raise InputError("dscsrgan: to train onward from existing weights, give them to --init.")
+    refuse_weights_option("dscsrgan", options.weights)
     generator = SeparableGenerator(setup.scale, options.kernel, options.activation)
     spectrum = options.spectrum
     return Trainee(
         network=generator,
         architecture=options.architecture,
-        rewrite=Folded(generator) if options.fold else None,
+        rewrite=FoldedGenerator(generator) if options.fold else None,
         adversary=Adversary(
             discriminator=Discriminator(batch_norm=options.discriminator_bn),
             extra_losses={}

@@ -11,8 +11,8 @@ from srbench import Degrade, ReportStep
 from srbench.toolkit import Vgg, place
 from srbench_common import (
     GraphedStep,
+    InputCrops,
     Losses,
-    OwnCrops,
     adam,
     autocast,
     descend,
@@ -55,7 +55,7 @@ class Fitter:
             return descend(losses, optimizer)
 
         with_vgg, without_vgg = GraphedStep(partial(update, self.vgg)), GraphedStep(partial(update, None))
-        crops, steps = OwnCrops([image], self.scale, recipe), recipe.steps_for(*image.shape[2:])
+        crops, steps = InputCrops([image], self.scale, recipe), recipe.steps_for(*image.shape[2:])
         fit_steps(
             optimizer,
             (rate_at(index, steps, recipe) for index in range(steps)),

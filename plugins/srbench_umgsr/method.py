@@ -33,6 +33,7 @@ def load_model(options: Options, setup: Setup) -> Model:
             "vgg_sha256": vgg.sha256() if vgg else None,
             "fit_precision": fit_precision(setup.device),
         },
+        self_contained=True,
     )
 
 

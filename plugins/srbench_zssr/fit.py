@@ -13,8 +13,8 @@ from srbench import Degrade, ReportStep
 from srbench.toolkit import place, quantize, resize
 from srbench_common import (
     GraphedStep,
+    InputCrops,
     Losses,
-    OwnCrops,
     Soap,
     adam,
     autocast,
@@ -50,19 +50,19 @@ class Fitter:
         images, steps = [image], recipe.steps_for(*image.shape[2:])
         for stage in range(recipe.stages):
             factor = network.hop ** ((stage + 1) / recipe.stages)
-            crops = OwnCrops(images, network.hop, recipe)
+            crops = InputCrops(images, network.hop, recipe)
             if recipe.schedule == "plateau":
                 rates = until_plateau(recipe.rate, steps, partial(self._error, network, image, factor))
             else:
                 rates = (recipe.rate * warm_then_decay((i + 0.5) / steps, WARM_UP, 1) for i in range(steps))
             draw = partial(self._draw, crops, factor)
-            fit_steps(optimizer, rates, [GraphedStep(update)], draw, report, done=stage * steps)
+            fit_steps(optimizer, rates, [GraphedStep(update)], draw, report, steps_done=stage * steps)
             if stage + 1 < recipe.stages:
                 with torch.no_grad():
                     images.append(network.upscale(image, factor))
         return network
 
-    def _draw(self, crops: OwnCrops, factor: float) -> tuple[Tensor, Tensor]:
+    def _draw(self, crops: InputCrops, factor: float) -> tuple[Tensor, Tensor]:
         return self._pair(crops.draw(), factor)
 
     def _pair(self, levels: Tensor, factor: float) -> tuple[Tensor, Tensor]:

@@ -25,4 +25,5 @@ def load_model(options: Options, setup: Setup) -> Model:
             can_be_told=True,
         ),
         card={"recipe": asdict(recipe), "fit_precision": fit_precision(setup.device)},
+        self_contained=True,
     )

@@ -2,7 +2,6 @@
 
 import pickle
 import re
-import sys
 import warnings
 import zipfile
 from collections.abc import Mapping
@@ -13,7 +12,6 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
-from srbench.cache.reads import TENSORS_EVENT
 from srbench.errors import InputError
 
 # Where training code nests the weights. The averaged ones come first, since they are what gets published.
@@ -32,9 +30,7 @@ def read_tensors(path: Path, prefix: str = "") -> dict[str, Tensor]:
         raise InputError(f"{path} does not hold named tensors{keys}. Save the network's state_dict().")
     if all(WRAPPER_PREFIX.match(name) for name in state):
         state = {WRAPPER_PREFIX.sub("", name): tensor for name, tensor in state.items()}
-    state = {name: tensor for name, tensor in state.items() if name.startswith(prefix)}
-    sys.audit(TENSORS_EVENT, dict(state))
-    return state
+    return {name: tensor for name, tensor in state.items() if name.startswith(prefix)}
 
 
 def _read_safetensors(path: Path, prefix: str) -> dict[str, Tensor]:

@@ -8,7 +8,6 @@ import torch
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from torch import Tensor, nn
 
-from srbench.cache.reads import watching
 from srbench.cache.tensors import tensors_hash
 from srbench.devices import place
 from srbench.errors import InputError
@@ -61,8 +60,7 @@ class Vgg(nn.Module):
 
 def load_vgg(depth: int, device: torch.device, path: Path | None = None) -> Vgg:
     """A frozen VGG with ImageNet weights from Hugging Face, or from a file with torchvision's keys."""
-    with watching():  # keeps the hub's own files out of a method's cache key; the tensors go in below
-        path = path or _fetch(depth)
+    path = path or _fetch(depth)
     vgg = Vgg(depth)
     load_strictly(vgg, read_tensors(path, prefix="features."), f"{path} does not hold VGG{depth}")
     place(vgg.requires_grad_(False).eval(), device)

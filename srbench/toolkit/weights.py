@@ -60,7 +60,7 @@ def load_weights(
         raise InputError(f"{path} has no card. Give the weights.safetensors that `srbench train` wrote.")
     # Tensors alone cannot tell: two activations without parameters have the same ones.
     if (card.method, card.scale, card.architecture) != (method or card.method, scale, dict(architecture)):
-        spec = _spec(card.method, card.architecture)
+        spec = format_spec(card.method, card.architecture)
         raise InputError(f"{path} was trained for {spec} at x{card.scale}. Use it with those settings.")
     load_strictly(network, tensors, f"{path}, trained for {card.method}, does not fit")
     return card
@@ -80,19 +80,6 @@ def trained_model(
     )
 
 
-def shipped_weights(folder: Path, method: str, scale: int, changed: Mapping[str, Any]) -> Path:
-    """The file `x{scale}.safetensors`. It was trained with none of the network's options `changed`."""
-    path = folder / f"x{scale}.safetensors"
-    if changed or not path.exists():
-        spec = _spec(method, changed)
-        raise InputError(
-            f"{spec} has no weights at x{scale}. "
-            f"Run `srbench train {spec} --scale {scale} --data DIR --out OUT`, "
-            f"then use {spec}:weights=OUT/weights.safetensors."
-        )
-    return path
-
-
 def read_card(path: Path) -> Card | None:
     """None unless `srbench train` wrote the file."""
     if path.suffix != ".safetensors":
@@ -108,5 +95,5 @@ def read_card(path: Path) -> Card | None:
     return Card(**content)
 
 
-def _spec(method: str, options: Mapping[str, Any]) -> str:
+def format_spec(method: str, options: Mapping[str, Any]) -> str:
     return ":".join([method, *(f"{key}={value}" for key, value in options.items())])

@@ -9,7 +9,8 @@ from torch import nn
 
 import srbench
 from helpers import count, photo
-from srbench_common import Discriminator, Folded, conv, conv_before_shuffle, fold_for_inference
+from srbench_common import Discriminator, FoldedGenerator, conv, fold_for_inference
+from srbench_common.layers import conv_before_shuffle
 from srbench_dscsrgan.frequency import frequency_loss, frequency_similarity
 from srbench_dscsrgan.generator import Separable, SeparableGenerator
 from srbench_dscsrgan.method import SHIPPED
@@ -63,7 +64,8 @@ def test_folding_changes_neither_output_nor_gradient(scale, kernel, activation):
     assert plain.std() > 0.005
     torch.testing.assert_close(fold_for_inference(generator)(lr), plain, atol=1e-5, rtol=0)
     gradients = [
-        torch.autograd.grad(sr.mean(), generator.tail.weight) for sr in (plain, Folded(generator)(lr))
+        torch.autograd.grad(sr.mean(), generator.tail.weight)
+        for sr in (plain, FoldedGenerator(generator)(lr))
     ]
     torch.testing.assert_close(*gradients)
 

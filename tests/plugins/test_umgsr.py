@@ -10,7 +10,7 @@ import srbench
 from helpers import CPU, assert_refused, count, photo, save
 from srbench.images.tensors import to_tensor
 from srbench.toolkit import Vgg, downscale, load_vgg, quantize, resize
-from srbench_common import OwnCrops, make_pair
+from srbench_common import InputCrops, make_pair
 from srbench_umgsr.fit import Fitter, rate_at
 from srbench_umgsr.losses import CAFFE_GAIN, gram, vgg_losses
 from srbench_umgsr.network import Network
@@ -51,7 +51,7 @@ def test_a_smaller_image_is_refused_before_the_run(tmp_path, cli):
 @pytest.mark.parametrize("recipe", [QUICK, replace(PAPER, vgg=16, batch=1)], ids=["quick", "paper"])
 def test_each_loss_term_s_gradient_matters(vgg16, recipe):
     torch.manual_seed(0)
-    crops, ratios = OwnCrops([IMAGE], 4, recipe), []
+    crops, ratios = InputCrops([IMAGE], 4, recipe), []
     for _ in range(3):
         lr, hr = make_pair(crops.draw(), 4)
         sr = resize(lr, hr.shape[2:]).requires_grad_()
@@ -139,7 +139,7 @@ def test_the_quick_budget_grows_with_the_image_unless_steps_are_given():
 
 @pytest.mark.parametrize(("recipe", "side", "crop"), [(PAPER, 128, 64), (PAPER, 300, 120), (QUICK, 57, 56)])
 def test_a_pair_is_the_largest_crop_that_fits_and_its_downscale(recipe, side, crop):
-    lr, hr = make_pair(OwnCrops([resize(IMAGE, (side, side + 9))], 4, recipe).draw(), 4)
+    lr, hr = make_pair(InputCrops([resize(IMAGE, (side, side + 9))], 4, recipe).draw(), 4)
     assert hr.shape == (recipe.batch, 3, crop, crop)
     assert torch.equal(quantize(lr), downscale(quantize(hr), 4))
 

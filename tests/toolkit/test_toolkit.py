@@ -11,7 +11,8 @@ from helpers import CPU, ROOT
 from srbench import InputError
 from srbench.toolkit import Vgg, load_vgg, read_tensors, vgg
 from srbench.toolkit.weights import Card, load_weights, save_weights
-from srbench_common import CropSampler, conv, icnr_, most_detailed
+from srbench.training.crops import CropSampler, most_detailed
+from srbench_common import conv, icnr_
 
 PURPOSE = {"method": "net", "scale": 4, "architecture": {"width": 4}}
 

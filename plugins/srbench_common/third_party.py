@@ -33,7 +33,7 @@ Shapes = tuple[tuple[str, tuple[int, ...]], ...]
 
 
 @dataclass(frozen=True)
-class Reading:
+class Candidate:
     """A network that a file may have been saved from."""
 
     network: nn.Module
@@ -41,9 +41,9 @@ class Reading:
     architecture: Mapping[str, Any] = field(default_factory=dict)
 
 
-def foreign_model(
+def third_party_model(
     path: Path,
-    readings: Callable[[dict[str, Tensor], int], Iterable[Reading]],
+    readings: Callable[[dict[str, Tensor], int], Iterable[Candidate]],
     *,
     method: str,
     scale: int,
@@ -51,7 +51,7 @@ def foreign_model(
 ) -> Model:
     """Loads the file under the reading that upscales best. Every tensor on both sides must find its match."""
     tensors = read_tensors(path)
-    best: dict[int, tuple[float, Reading]] = {}
+    best: dict[int, tuple[float, Candidate]] = {}
     misfits = {}
     for tried in SCALES:
         for reading in readings(tensors, tried):
@@ -80,7 +80,7 @@ def foreign_model(
     )
 
 
-def _load_by_shape(reading: Reading) -> str | None:
+def _load_by_shape(reading: Candidate) -> str | None:
     """Pairs layers of the same shapes in their order. Returns what does not fit, if anything."""
     state, tensors = reading.network.state_dict(), reading.tensors
     if tensors.keys() <= state.keys():  # our own names, which safetensors does not keep in order
