@@ -1,4 +1,4 @@
-"""A run of bicubic, from files to a run folder, on inputs of other kinds and sizes."""
+"""A whole run of bicubic, from image files to a run folder, on inputs of several kinds and sizes."""
 
 from itertools import count
 
@@ -26,10 +26,12 @@ INPUTS = {
 @pytest.mark.parametrize("kind", INPUTS)
 def test_run(benchmark, tmp_path, monkeypatch, kind):
     height, width, files, mode, settings = INPUTS[kind]
-    photo, rounds = np.tile(skimage.data.astronaut(), (9, 16, 1)), count()
+    photo = np.tile(skimage.data.astronaut(), (9, 16, 1))
+    rounds = count()
     (tmp_path / "set").mkdir()
     for index in range(files):
-        image = Image.fromarray(photo[index % 40 :, index // 40 :][:height, :width]).convert(mode)
+        left, top = divmod(index, 40)  # a different crop for each file
+        image = Image.fromarray(photo[top : top + height, left : left + width]).convert(mode)
         image.save(tmp_path / f"set/{index}.png", compress_level=1)
 
     def run():

@@ -1,4 +1,4 @@
-"""LPIPS of three methods' outputs for one HR image, as a run asks for it."""
+"""LPIPS of three methods' outputs for one HR image, which is how a run calls it."""
 
 import pytest
 import skimage.data
@@ -18,19 +18,24 @@ def with_srbench():
     lpips = Lpips(CPU)
 
     def score():
-        lpips.kept = None
+        lpips.cached = None
         return [lpips(Pair(sr, HR, 0)) for sr in OUTPUTS]
 
     return score
 
 
 def with_torchmetrics():
-    """Its own backbone would be another download of the same weights."""
+    """It gets srbench's VGG16 weights, since its own would be a second download of the same ones."""
     lpips = _NoTrainLpips(net="vgg", pnet_rand=True)
     for theirs, ours in zip(lpips.net.parameters(), load_vgg(16, CPU).parameters(), strict=True):
         theirs.data.copy_(ours)
     hr, *outputs = (torch.tensor(image).permute(2, 0, 1)[None] / 255 for image in (HR, *OUTPUTS))
-    return torch.inference_mode()(lambda: [float(lpips(sr, hr, normalize=True)) for sr in outputs])
+
+    @torch.inference_mode()
+    def score():
+        return [float(lpips(sr, hr, normalize=True)) for sr in outputs]
+
+    return score
 
 
 @pytest.mark.parametrize("tool", [with_srbench, with_torchmetrics])

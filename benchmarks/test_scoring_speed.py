@@ -26,15 +26,16 @@ def with_scikit_image(sr, hr):
 def with_basicsr(sr, hr):
     from basicsr.metrics import calculate_psnr, calculate_ssim
 
-    return [f(sr[..., ::-1], hr[..., ::-1], 4, test_y_channel=True) for f in (calculate_psnr, calculate_ssim)]
+    sr_bgr, hr_bgr = sr[..., ::-1], hr[..., ::-1]
+    return [metric(sr_bgr, hr_bgr, 4, test_y_channel=True) for metric in (calculate_psnr, calculate_ssim)]
 
 
 def with_torchmetrics(sr, hr):
     """Its SSIM pads the edge, so it agrees only roughly."""
     x, y = (torch.tensor(rgb2ycbcr(image[4:-4, 4:-4])[None, None, ..., 0]).float() for image in (sr, hr))
     return [
-        float(f(x, y, data_range=255.0))
-        for f in (image_metrics.peak_signal_noise_ratio, image_metrics.structural_similarity_index_measure)
+        float(image_metrics.peak_signal_noise_ratio(x, y, data_range=255.0)),
+        float(image_metrics.structural_similarity_index_measure(x, y, data_range=255.0)),
     ]
 
 
@@ -43,5 +44,5 @@ def test_scoring(benchmark, request, hr, tool):
     if tool is with_basicsr:
         request.getfixturevalue("basicsr")
     sr = np.clip(hr + np.random.default_rng(0).normal(0, 10, hr.shape), 0, 255).astype(np.uint8)
-    slack = {with_srbench: 1e-6, with_torchmetrics: 0.02}.get(tool, 1e-4)
-    assert benchmark(tool, sr, hr) == pytest.approx(with_scikit_image(sr, hr), abs=slack)
+    tolerance = {with_srbench: 1e-6, with_torchmetrics: 0.02}.get(tool, 1e-4)
+    assert benchmark(tool, sr, hr) == pytest.approx(with_scikit_image(sr, hr), abs=tolerance)

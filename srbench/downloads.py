@@ -1,4 +1,4 @@
-"""Downloads that are verified, continue after an interruption, and are safe for two runs at once."""
+"""Downloads that are checked against a checksum, resume if interrupted, and can be shared by two runs."""
 
 import logging
 import os
@@ -19,33 +19,36 @@ CHUNK_BYTES = 1 << 16
 
 
 class DownloadError(Exception):
-    """One source failed. The message is a clause that names it and says why."""
+    """A download failed. The message reads `URL (reason)`, so that it fits into a longer sentence."""
 
 
 @dataclass(frozen=True)
 class Remote:
+    """A file to download, from `base`/`path`. SRBENCH_MIRROR replaces `base` if it is set."""
+
     base: str
     path: str
     checksum: str | None
-    """As `sha256:HEX` or `md5:HEX`. None where the caller checks what the file holds."""
+    """`sha256:HEX` or `md5:HEX`. It is None if the caller checks the content in another way."""
 
     @property
     def url(self) -> str:
         return f"{(os.environ.get('SRBENCH_MIRROR') or self.base).rstrip('/')}/{self.path}"
 
     def is_at(self, path: Path) -> bool:
+        """Whether `path` is a file with the expected checksum."""
         algorithm, _, expected = (self.checksum or "").partition(":")
         return path.is_file() and (not expected or file_hash(path, algorithm) == expected)
 
 
 @contextmanager
-def exclusively(name: str) -> Iterator[None]:
-    """Holds off any other process that wants the same download. A killed one leaves no stale lock."""
+def download_lock(name: str) -> Iterator[None]:
+    """Makes other processes that want the same download wait. A killed process leaves no stale lock."""
     lock = FileLock(cache_folder() / "locks" / f"{name}.lock")
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        log.info("Waiting for another srbench that is downloading %s.", name)
+        log.info("Waiting for another srbench process that is downloading %s.", name)
         lock.acquire()
     try:
         yield
@@ -54,7 +57,7 @@ def exclusively(name: str) -> Iterator[None]:
 
 
 def download(remote: Remote, path: Path, on_progress: Callable[[float], None] = lambda share: None) -> None:
-    """Call it under `exclusively`. Only a verified file ever has the name `path`."""
+    """Downloads to a temporary file, and moves it to `path` once it is verified. Hold `download_lock`."""
     import requests
 
     part = path.with_name(f".{path.name}.part")
@@ -62,14 +65,14 @@ def download(remote: Remote, path: Path, on_progress: Callable[[float], None] = 
     try:
         resumed = part.exists()
         _append(remote.url, part, on_progress)
-        if resumed and not remote.is_at(part):  # the earlier bytes may be the bad ones
+        if resumed and not remote.is_at(part):  # the damage may be in the earlier part, so start again
             part.unlink()
             _append(remote.url, part, on_progress)
     except requests.RequestException as error:
-        status = error.response.status_code if error.response is not None else None
-        raise DownloadError(
-            f"{remote.url} ({f'HTTP {status}' if status else type(error).__name__})"
-        ) from error
+        reason = type(error).__name__
+        if error.response is not None and error.response.status_code:
+            reason = f"HTTP {error.response.status_code}"
+        raise DownloadError(f"{remote.url} ({reason})") from error
     if not remote.is_at(part):
         part.unlink()
         raise DownloadError(f"{remote.url} (wrong checksum; discarded)")
@@ -77,15 +80,19 @@ def download(remote: Remote, path: Path, on_progress: Callable[[float], None] = 
 
 
 def _append(url: str, part: Path, on_progress: Callable[[float], None]) -> None:
+    """Adds the missing bytes to `part`, or rewrites it if the server can only send the whole file."""
     import requests
 
-    held = part.stat().st_size if part.exists() else 0
-    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={held}-"} if held else {})
+    saved_bytes = part.stat().st_size if part.exists() else 0
+    headers = {"Accept-Encoding": "identity"}
+    if saved_bytes:
+        headers["Range"] = f"bytes={saved_bytes}-"
     with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_S) as response:
-        if held and response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
-            return
+        if saved_bytes and response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+            return  # no bytes are missing
         response.raise_for_status()
-        with part.open("ab" if response.status_code == HTTPStatus.PARTIAL_CONTENT else "wb") as file:
+        mode = "ab" if response.status_code == HTTPStatus.PARTIAL_CONTENT else "wb"
+        with part.open(mode) as file:
             total = file.tell() + int(response.headers.get("Content-Length", 0))
             for chunk in response.iter_content(CHUNK_BYTES):
                 file.write(chunk)

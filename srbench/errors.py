@@ -1,4 +1,4 @@
-"""The error that users can mend, and the wording shared by its messages."""
+"""The error for mistakes that a user can correct, and helpers for writing its messages."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
@@ -8,14 +8,28 @@ T = TypeVar("T")
 
 
 class InputError(Exception):
-    """Bad usage or input. The message is one line that gives the cause and the remedy."""
+    """A mistake in the usage or the input, such as an unknown option or a missing file.
+
+    Its message is one line that gives the cause and says what to do. The command line prints that line with
+    no traceback, and exits with status 2. Raise it from a plugin's loader for anything that the user can
+    correct: it stops the run, whereas any other error there fails only that method's rows.
+
+    Example:
+        >>> import srbench
+        >>> try:
+        ...     srbench.fetch("sampel")
+        ... except srbench.InputError as error:
+        ...     print(error)
+        Unknown data set 'sampel'. Did you mean 'sample'? A folder's path works too.
+    """
 
 
 class RunStoppedError(InputError):
-    """A fault of the machine or the cluster. It stops the run, where a method's fault only fails its cell."""
+    """A fault of the machine or the cluster. It stops the whole run; a method's fault fails only its row."""
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for an unknown name. It suggests the closest known name, or else lists them all."""
     choices = sorted(known)
     if close := get_close_matches(name.lower(), choices, n=1):
         return InputError(f"Unknown {kind} {name!r}. Did you mean {close[0]!r}?")
@@ -29,12 +43,15 @@ def look_up(kind: str, name: str, known: Mapping[str, T]) -> T:
 
 
 def some(names: Sequence[str], most: int = 8) -> str:
-    """A list that stays one readable line."""
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+    """Joins the first names with commas and counts the rest, so that a message stays one readable line."""
+    listed = ", ".join(names[:most])
+    if len(names) > most:
+        return f"{listed} and {len(names) - most} more"
+    return listed
 
 
 def one_line(error: BaseException) -> str:
-    """The error as it is shown without a traceback."""
+    """The error as one line of text, to show in place of a traceback."""
     message = " ".join(str(error).split())
     if isinstance(error, InputError):
         return message

@@ -1,4 +1,4 @@
-"""Where srbench keeps files, and how it writes them so that none is ever seen half written."""
+"""File helpers: the cache folder, safe names, hashes, and writes that never leave half a file."""
 
 import hashlib
 import json
@@ -15,20 +15,20 @@ from platformdirs import user_cache_path
 
 from srbench.errors import InputError
 
-# Set as srbench is imported. A source file that is newer may not be the code that is running.
+# When srbench was imported. A source file that changed later may differ from the code that is running.
 STARTED_NS = time.time_ns()
-# Drafts that a killed process left behind, and what file managers drop into any folder they show.
+# Temporary files that a killed process left behind, and the files that file managers add to folders.
 CLUTTER = re.compile(r"\..+\.[0-9a-f]{32}\.part|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini")
 UNSAFE_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*%]|^\.|[. ]$')
 
 
 def safe_name(name: str) -> str:
-    """Any text as a file name that every system takes."""
+    """Turns any text into a file name that is valid on every system, by writing unsafe characters as %XX."""
     return UNSAFE_IN_FILE_NAMES.sub(lambda match: f"%{ord(match[0]):02X}", name)
 
 
 def user_path(path: str | Path) -> Path:
-    """Expands `~`. Path.expanduser would raise on a name that only starts with one."""
+    """Expands `~`. Unlike `Path.expanduser`, it accepts a name such as `~notes` that is no home folder."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
@@ -38,7 +38,10 @@ def cache_folder() -> Path:
 
 @contextmanager
 def atomic(path: Path, *, durable: bool = True) -> Iterator[Path]:
-    """Yields a draft to write to. It replaces `path` only if the block finishes."""
+    """Yields a temporary path to write to, which replaces `path` only if the block finishes.
+
+    With `durable`, the content is flushed to the disk first, so that it survives a power cut.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name[:64]}.{uuid4().hex}.part")
     try:
@@ -48,17 +51,16 @@ def atomic(path: Path, *, durable: bool = True) -> Iterator[Path]:
                 os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
-        error.filename = error.filename or str(path)  # a failed write names no file
+        error.filename = error.filename or str(path)  # the error of a failed write has no file name
         raise
     finally:
         draft.unlink(missing_ok=True)
 
 
 def write_json(path: Path, content: Any) -> None:
+    text = json.dumps(content, indent=2, ensure_ascii=False, default=str) + "\n"
     with atomic(path) as draft:
-        draft.write_text(
-            json.dumps(content, indent=2, ensure_ascii=False, default=str) + "\n", "utf-8", "backslashreplace"
-        )
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -81,13 +83,17 @@ def sha256(path: Path) -> str:
 
 
 def refuse_foreign_files(folder: Path, marker: str, ours: set[str]) -> None:
-    """Refuses an output folder unless it is new, empty, or holds `marker` and only names in `ours`."""
+    """Raises `InputError` if writing to the folder could overwrite someone else's files.
+
+    The folder may be new or empty. Otherwise it must hold `marker`, and besides it only names in `ours`.
+    """
     if not folder.exists():
         return
     if not folder.is_dir():
         raise InputError(f"{folder} is a file. Give --out a new or empty folder.")
     present = {path.name for path in folder.iterdir() if not CLUTTER.fullmatch(path.name)}
-    if foreign := present - {marker, *ours} if marker in present else present:
+    foreign = present - {marker, *ours} if marker in present else present
+    if foreign:
         raise InputError(
             f"{folder} holds files that this command did not write, such as {min(foreign)}. "
             "Give --out a new or empty folder."

@@ -1,6 +1,6 @@
 """Progress with a time estimate, on stderr: a live bar in a terminal, occasional lines in a log.
 
-It shows where the `srbench` logger lets INFO through, as the command line has it.
+Progress is shown only if the `srbench` logger is enabled for INFO, as it is on the command line.
 """
 
 import logging
@@ -18,16 +18,21 @@ LINE_EVERY_S = 60
 
 
 def duration(seconds: float) -> str:
+    if seconds < 10:
+        return f"{seconds:.1f} s"
     if seconds < 90:
-        return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+        return f"{seconds:.0f} s"
+    if seconds < 90 * 60:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h"
 
 
 @contextmanager
 def track(title: str, *, start: float = 0.0, quiet: bool = False) -> Iterator[Callable[[float, str], None]]:
-    """Yields a function that takes the share of the work that is done, and what is being worked on.
+    """Yields `update(done, detail)`, which takes the finished share of the work (0 to 1) and a short status.
 
-    A `quiet` one has only the live bar: no estimate, and no last line that says how long the work took.
+    `start` is the share that was finished beforehand, which the estimate leaves out. With `quiet`, only the
+    live bar is shown: there is no estimate, and no last line that says how long the work took.
     """
     console = Console(stderr=True)
     bar = Progress(
@@ -37,24 +42,27 @@ def track(title: str, *, start: float = 0.0, quiet: bool = False) -> Iterator[Ca
         TextColumn("{task.fields[status]}", markup=False),
         console=console,
         transient=True,
-        refresh_per_second=2,  # drawing shares the processor with fits that are being timed
+        refresh_per_second=2,  # drawing takes processor time from the fits that are being timed
         disable=not (console.is_interactive and log.isEnabledFor(logging.INFO)),
     )
     task = bar.add_task(title, total=1, status="")
-    began = moving_since = time.monotonic()
-    next_line = FIRST_LINE_S
+    began = time.monotonic()
+    working_since = began
+    next_line_s = FIRST_LINE_S
 
     def update(done: float, detail: str) -> None:
-        nonlocal next_line, moving_since
+        nonlocal next_line_s, working_since
         if done <= start:
-            moving_since = time.monotonic()
-        elapsed = time.monotonic() - moving_since
-        measured = start < done < 1 and elapsed > 1 and not quiet
-        left = f"about {duration(elapsed * (1 - done) / (done - start))} left, " if measured else ""
-        bar.update(task, completed=done, status=left + detail)
-        if bar.disable and measured and elapsed >= next_line:
-            log.info("%s: %.0f%%, %s%s", title, 100 * done, left, detail)
-            next_line = int(elapsed) + LINE_EVERY_S
+            working_since = time.monotonic()
+        elapsed = time.monotonic() - working_since
+        can_estimate = start < done < 1 and elapsed > 1 and not quiet
+        estimate = ""
+        if can_estimate:
+            estimate = f"about {duration(elapsed * (1 - done) / (done - start))} left, "
+        bar.update(task, completed=done, status=estimate + detail)
+        if bar.disable and can_estimate and elapsed >= next_line_s:
+            log.info("%s: %.0f%%, %s%s", title, 100 * done, estimate, detail)
+            next_line_s = int(elapsed) + LINE_EVERY_S
 
     with bar:
         yield update

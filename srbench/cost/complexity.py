@@ -1,4 +1,4 @@
-"""Parameter and MAC counts, taken from a network as it is defined."""
+"""Counts a network's parameters and multiply-accumulates (MACs), as it is defined and before any rewrite."""
 
 import logging
 
@@ -19,14 +19,14 @@ def count_parameters(network: nn.Module) -> int:
 
 
 def count_macs(network: nn.Module, size: tuple[int, int]) -> int | None:
-    """Multiply-accumulates in convs, matrix products and attention. None where they cannot be counted."""
+    """The MACs of convolutions, matrix products and attention. None if they cannot be counted."""
     try:
-        # The meta device does no arithmetic, and fused attention would count as 0.
+        # The meta device tracks shapes and does no arithmetic, so counting is quick.
         weightless = copy_module(network).to("meta").eval()
         with (
             FlopCounterMode(display=False) as counter,
             torch.no_grad(),
-            sdpa_kernel(SDPBackend.MATH),
+            sdpa_kernel(SDPBackend.MATH),  # fused attention would count as 0
             isolated(torch.device("cpu"), 0),
         ):
             weightless(torch.empty(1, 3, *size, device="meta"))

@@ -10,14 +10,14 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 
 def peak_memory(network: nn.Module, lr: Tensor) -> int:
-    """Bytes of weights and input, plus the most that is held on top of them during one call."""
+    """The bytes of the weights and the input, plus the most that one call allocates besides them."""
     resident = [lr, *network.parameters(), *network.buffers()]
     if lr.is_cuda:
         torch.cuda.reset_peak_memory_stats()
         before = torch.cuda.memory_allocated()
         network(lr)
         return sum(tensor.nbytes for tensor in resident) + torch.cuda.max_memory_allocated() - before
-    # Compiled kernels would pass the counter by.
+    # Run a compiled network eagerly, since the counter cannot see inside compiled kernels.
     with (
         torch.compiler.set_stance("force_eager") if is_compiled(network) else nullcontext(),
         _LiveTensors(resident) as tensors,
@@ -31,20 +31,20 @@ def is_compiled(network: nn.Module) -> bool:
 
 
 class _LiveTensors(TorchDispatchMode):
-    """Follows the storage of every operator's result, since the CPU allocator keeps no statistics."""
+    """Tracks the memory of every operator's result, since the CPU allocator keeps no statistics."""
 
     def __init__(self, resident: list[Tensor]) -> None:
         super().__init__()
         self.sizes: weakref.WeakKeyDictionary[torch.UntypedStorage, int] = weakref.WeakKeyDictionary()
         self.peak = 0
-        self._note(resident)
+        self._record(resident)
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = func(*args, **(kwargs or {}))
-        self._note(result if isinstance(result, tuple | list) else [result])
+        self._record(result if isinstance(result, tuple | list) else [result])
         return result
 
-    def _note(self, values: Any) -> None:
+    def _record(self, values: Any) -> None:
         for value in values:
             if isinstance(value, Tensor) and value.layout == torch.strided:
                 self.sizes[value.untyped_storage()] = value.untyped_storage().nbytes()

@@ -1,4 +1,4 @@
-"""Downloads an archive of images into the cache, and keeps it there unpacked and verified."""
+"""Downloads an archive of images, and keeps its files in the cache with a hash of each."""
 
 import hashlib
 import json
@@ -11,33 +11,37 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from srbench.downloads import DownloadError, Remote, download, exclusively
+from srbench.downloads import DownloadError, Remote, download, download_lock
 from srbench.files import cache_folder, file_hash, sha256, write_json
 from srbench.progress import track
 
-HASHES = "sha256.json"
+HASHES_FILE = "sha256.json"
 
 
 @dataclass(frozen=True)
 class Archive:
     remote: Remote
     members: str
-    """A pattern for the files to keep. It admits no `..` and no leading slash, so none can land elsewhere."""
+    """A regular expression for the names of the files to unpack. It must match no `..` and no leading slash,
+    so that no file can land outside the folder."""
     folder_md5: str | None = None
+    """The checksum of the unpacked files, for an archive that has no checksum of its own."""
 
     @property
     def folder(self) -> Path:
         return cache_folder() / "datasets" / self.remote.path.partition(".")[0]
 
     def is_unpacked(self) -> bool:
+        """Whether every file is in the cache, and unchanged."""
         try:
-            hashes = json.loads((self.folder / HASHES).read_bytes())
+            hashes = json.loads((self.folder / HASHES_FILE).read_bytes())
             return all(sha256(self.folder / name) == expected for name, expected in hashes.items())
         except (FileNotFoundError, ValueError):
             return False
 
     def fetch(self) -> Path:
-        with exclusively(self.folder.name):
+        """Returns the folder of unpacked files, after downloading them if they are missing or damaged."""
+        with download_lock(self.folder.name):
             if not self.is_unpacked():
                 packed = self.folder.parent / self.remote.path
                 if not self.remote.is_at(packed):
@@ -48,22 +52,27 @@ class Archive:
 
     def _unpack(self, packed: Path) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
-        files = {}
         try:
-            for name, member in _members(packed):
-                if re.fullmatch(self.members, name):
-                    files[name] = self.folder / name
-                    files[name].parent.mkdir(parents=True, exist_ok=True)
-                    with files[name].open("wb") as file:
-                        shutil.copyfileobj(member, file)
+            files = self._extract(packed)
         except (tarfile.TarError, zipfile.BadZipFile, EOFError):
-            files.clear()
+            files = {}
         packed.unlink()
-        if not files or self.folder_md5 not in (None, folder_md5(files.values())):
+        if not files or (self.folder_md5 is not None and self.folder_md5 != folder_md5(files.values())):
             shutil.rmtree(self.folder, ignore_errors=True)
             raise DownloadError(f"{self.remote.url} (wrong checksum of its images; discarded)")
-        # Written last: it is what marks the folder as whole.
-        write_json(self.folder / HASHES, {name: sha256(path) for name, path in files.items()})
+        # Written last, because this file marks the folder as complete.
+        write_json(self.folder / HASHES_FILE, {name: sha256(path) for name, path in files.items()})
+
+    def _extract(self, packed: Path) -> dict[str, Path]:
+        files = {}
+        for name, member in _members(packed):
+            if re.fullmatch(self.members, name):
+                path = self.folder / name
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with path.open("wb") as file:
+                    shutil.copyfileobj(member, file)
+                files[name] = path
+        return files
 
 
 def folder_md5(files: Iterable[Path]) -> str:
@@ -73,7 +82,7 @@ def folder_md5(files: Iterable[Path]) -> str:
 
 
 def _members(packed: Path) -> Iterator[tuple[str, IO[bytes]]]:
-    """Regular files only, so no link is ever followed."""
+    """The name and content of each regular file in the archive. Links are never followed."""
     if packed.suffix == ".zip":
         with zipfile.ZipFile(packed) as zipped:
             for name in zipped.namelist():

@@ -10,6 +10,7 @@ from srbench.hookspecs import Dataset, hookimpl
 SAMPLE_IMAGES = ("camera", "chelsea", "coffee")
 DIV2K_TERMS = "Academic research. Agustsson and Timofte, CVPRW 2017"
 PIRM_TERMS = "CC BY-NC-SA 4.0. Blau et al., arXiv:1809.07517"
+# Each data set's name, summary and terms of use.
 STANDARD = [
     ("Set5", "The standard 5 test images", "Academic use. Bevilacqua et al., BMVC 2012"),
     ("Set14", "The standard 14 test images", "Academic use. Zeyde et al., Curves and Surfaces 2010"),
@@ -25,9 +26,11 @@ NUMBERED = [
 
 
 def _locate(name: str, scale: int) -> Mapping[str, Path]:
-    from srbench.datasets import sources
+    from srbench.datasets import sources  # imports numpy, which listing must not
 
-    return (sources.locate_numbered if name in sources.NUMBERED else sources.locate_standard)(name, scale)
+    if name in sources.NUMBERED:
+        return sources.locate_numbered(name, scale)
+    return sources.locate_standard(name, scale)
 
 
 def _locate_sample(scale: int) -> Mapping[str, Path]:

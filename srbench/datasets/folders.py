@@ -1,13 +1,14 @@
-"""Lists the images in folders as people have them."""
+"""Lists the images in folders, and ignores hidden files and files that are not images."""
 
 from pathlib import Path
 
 from srbench.errors import InputError
 from srbench.files import user_path
 
-# Formats that Pillow may lack are listed too, so that such a file is an error and not a silent omission.
-SUFFIXES = {".png", ".bmp", ".jpg", ".jpeg", ".jfif", ".tif", ".tiff", ".webp", ".gif", ".ppm", ".pgm"} | {
-    ".pnm", ".jp2", ".avif", ".heic", ".heif", ".jxl", ".tga", ".exr",
+# This includes formats that Pillow may not read, so that such a file is an error and is not silently skipped.
+SUFFIXES = {
+    ".png", ".bmp", ".jpg", ".jpeg", ".jfif", ".tif", ".tiff", ".webp", ".gif", ".ppm", ".pgm", ".pnm",
+    ".jp2", ".avif", ".heic", ".heif", ".jxl", ".tga", ".exr",
 }  # fmt: skip
 
 
@@ -21,16 +22,23 @@ def existing_folder(path: str | Path) -> Path:
 def images_below(folder: Path) -> list[Path]:
     """Every image in a folder and its subfolders."""
     images, subfolders = contents(folder)
-    return images + [image for subfolder in subfolders for image in images_below(subfolder)]
+    for subfolder in subfolders:
+        images += images_below(subfolder)
+    return images
 
 
 def folders_below(folder: Path) -> list[Path]:
     """A folder and all of its subfolders."""
-    return [folder, *(below for subfolder in contents(folder)[1] for below in folders_below(subfolder))]
+    _, subfolders = contents(folder)
+    folders = [folder]
+    for subfolder in subfolders:
+        folders += folders_below(subfolder)
+    return folders
 
 
 def contents(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The images and the subfolders."""
+    """The images and the subfolders that lie directly in a folder, each sorted by name."""
     visible = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
     subfolders = [path for path in visible if path.is_dir()]
-    return [path for path in visible if path.suffix.lower() in SUFFIXES and not path.is_dir()], subfolders
+    images = [path for path in visible if path.suffix.lower() in SUFFIXES and not path.is_dir()]
+    return images, subfolders

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from srbench.datasets.archives import Archive, folder_md5
 from srbench.datasets.folders import contents, folders_below, images_below
-from srbench.datasets.layouts import LR_FOLDER
+from srbench.datasets.layouts import is_in_lr_folder
 from srbench.datasets.standard import identify, standard_images
-from srbench.downloads import DownloadError, Remote, download, exclusively
+from srbench.downloads import DownloadError, Remote, download, download_lock
 from srbench.errors import InputError, some
 from srbench.files import cache_folder, user_path
 from srbench.images.pixels import read_image
@@ -21,27 +21,29 @@ log = logging.getLogger(__name__)
 SELFEXSR = "https://raw.githubusercontent.com/jbhuang0604/SelfExSR/8f6dd8c1d20cb7e8792a7177b4f6fd677633f598"
 DIV2K = "https://data.vision.ee.ethz.ch/cvl/DIV2K"
 PIRM = "https://huggingface.co/datasets/eugenesiow/PIRM/resolve/main/data"
+# One archive of all four small test sets, used if their files cannot be downloaded one by one.
 BENCHMARK = Archive(
     Remote("https://cv.snu.ac.kr/research/EDSR", "benchmark.tar", "md5:4ace41d33c2384b97e6b320cd0afd6ba"),
     r"benchmark/\w+/HR/\w+\.png",
 )
 OTHER_NAMES = {"BSD100": "B100"}
-AS_A_FOLDER = (
-    "Unset SRBENCH_DATA to download it, or give the folder's path to --datasets to score it as it is."
+WRONG_COPY_REMEDY = (
+    "Unset SRBENCH_DATA to download the standard set, or pass the folder's path to --datasets to score it "
+    "as it is."
 )
 
 
 @dataclass(frozen=True)
 class NumberedSet:
-    """A set whose images are known by their numbers, and that comes as one archive."""
+    """A data set that comes as one archive, and whose images are named by number."""
 
     folder: str
     names: list[str]
     archive: Archive
     parent: str
-    """What people call the folder around it."""
+    """The usual name of the folder that contains `folder`."""
     listed_as: str | None = None
-    """Under which name some of its images' pixels are known."""
+    """The set's name in standard.csv, if that has the hashes of some of its images."""
 
 
 def _div2k(part: str, numbers: range, sha256: str, listed_as: str | None = None) -> NumberedSet:
@@ -69,9 +71,10 @@ NUMBERED = {
 
 
 def locate_standard(dataset: str, scale: int) -> dict[str, Path]:
+    """The HR files of one of the four small test sets, by image name."""
     other_name = OTHER_NAMES.get(dataset, dataset)
     if folders := _local_folders([dataset, other_name]):
-        return _recognise(dataset, scale, folders[0])
+        return _find_by_pixels(dataset, scale, folders[0])
     failures = []
     if not BENCHMARK.is_unpacked():
         try:
@@ -80,12 +83,13 @@ def locate_standard(dataset: str, scale: int) -> dict[str, Path]:
             log.debug("Trying the next source, after %s.", error)
             failures.append(error)
     try:
-        return _recognise(dataset, scale, BENCHMARK.fetch() / "benchmark" / other_name)
+        return _find_by_pixels(dataset, scale, BENCHMARK.fetch() / "benchmark" / other_name)
     except DownloadError as error:
-        raise _no_source([*failures, error], dataset) from error
+        raise _download_error([*failures, error], dataset) from error
 
 
 def locate_numbered(name: str, scale: int) -> dict[str, Path]:
+    """The HR files of a DIV2K or PIRM set, by image name."""
     numbered = NUMBERED[name]
     for folder in _local_folders([numbered.folder, name, numbered.parent]):
         if files := _numbered_files(numbered, folder):
@@ -93,11 +97,11 @@ def locate_numbered(name: str, scale: int) -> dict[str, Path]:
     try:
         folder = numbered.archive.fetch()
     except DownloadError as error:
-        raise _no_source([error], numbered.folder) from error
+        raise _download_error([error], numbered.folder) from error
     return _verified(name, _numbered_files(numbered, folder), folder)
 
 
-def _no_source(failures: list[DownloadError], folder_name: str) -> InputError:
+def _download_error(failures: list[DownloadError], folder_name: str) -> InputError:
     return InputError(
         f"Could not download {' or '.join(map(str, failures))}. "
         f"Put the HR images in a folder DIR/{folder_name} and set SRBENCH_DATA=DIR."
@@ -105,70 +109,80 @@ def _no_source(failures: list[DownloadError], folder_name: str) -> InputError:
 
 
 def _local_folders(names: Collection[str]) -> list[Path]:
-    if not (setting := os.environ.get("SRBENCH_DATA")):
+    """The folders in SRBENCH_DATA that have one of these names in any case, in the order of the names."""
+    setting = os.environ.get("SRBENCH_DATA")
+    if not setting:
         return []
     root = user_path(setting)
     if not root.is_dir():
         raise InputError(
             f"SRBENCH_DATA is {root}, which is not a folder. Correct it, or unset it to download."
         )
-    nested = contents(root / "benchmark")[1] if (root / "benchmark").is_dir() else []
-    folders = [*contents(root)[1], root, *nested]
-    return [folder for name in names for folder in folders if folder.name.lower() == name.lower()]
+    _, subfolders = contents(root)
+    candidates = [*subfolders, root]
+    if (root / "benchmark").is_dir():  # as benchmark.tar unpacks
+        candidates += contents(root / "benchmark")[1]
+    return [folder for name in names for folder in candidates if folder.name.lower() == name.lower()]
 
 
-def _recognise(dataset: str, scale: int, folder: Path) -> dict[str, Path]:
+def _find_by_pixels(dataset: str, scale: int, folder: Path) -> dict[str, Path]:
     names = [image.name for image in standard_images(dataset, scale)]
     found: dict[str, Path] = {}
     for path in images_below(folder):
-        if (known := identify(read_image(path), scale)) and known.dataset == dataset:
+        known = identify(read_image(path), scale)
+        if known and known.dataset == dataset:
             found.setdefault(known.name, path)
         if len(found) == len(names):
             return {name: found[name] for name in names}
     missing = some([name for name in names if name not in found])
     raise InputError(
-        f"{folder} is not the standard {dataset}: no file there has the pixels of {missing}. {AS_A_FOLDER}"
+        f"{folder} is not the standard {dataset}: no file there has the pixels of {missing}. "
+        f"{WRONG_COPY_REMEDY}"
     )
 
 
 def _numbered_files(numbered: NumberedSet, folder: Path) -> dict[str, Path]:
-    """From the subfolder that has the most of the set's names, LR folders aside."""
-    candidates = [
-        {path.stem: path for path in contents(below)[0] if path.stem in numbered.names}
-        for below in folders_below(folder)
-        if not any(map(LR_FOLDER.fullmatch, below.relative_to(folder).parts))
-    ]
+    """The set's files in the subfolder that has the most of them. Folders of LR images are skipped."""
+    candidates = []
+    for subfolder in folders_below(folder):
+        if not is_in_lr_folder(subfolder, folder):
+            images, _ = contents(subfolder)
+            candidates.append({path.stem: path for path in images if path.stem in numbered.names})
     return max(candidates, key=len)
 
 
 def _verified(name: str, files: dict[str, Path], folder: Path) -> dict[str, Path]:
+    """Returns the files in the set's order, after checking that they are the standard ones."""
     numbered = NUMBERED[name]
-    if missing := [each for each in numbered.names if each not in files]:
-        raise InputError(f"{folder} is an incomplete {name}: it lacks {some(missing)}. {AS_A_FOLDER}")
+    missing = [image for image in numbered.names if image not in files]
+    if missing:
+        raise InputError(f"{folder} is an incomplete {name}: it lacks {some(missing)}. {WRONG_COPY_REMEDY}")
     if numbered.archive.folder_md5 and numbered.archive.folder_md5 != folder_md5(files.values()):
-        raise InputError(f"{folder} is not the standard {name}: its checksum differs. {AS_A_FOLDER}")
-    for known in standard_images(numbered.listed_as or "", 4):
-        if identify(read_image(files[known.name]), 4) != known:
-            raise InputError(f"{files[known.name]} is not {name}'s image of that name. {AS_A_FOLDER}")
-    return {each: files[each] for each in numbered.names}
+        raise InputError(f"{folder} is not the standard {name}: its checksum differs. {WRONG_COPY_REMEDY}")
+    if numbered.listed_as:
+        for known in standard_images(numbered.listed_as, scale=4):
+            path = files[known.name]
+            if identify(read_image(path), scale=4) != known:
+                raise InputError(f"{path} is not {name}'s image of that name. {WRONG_COPY_REMEDY}")
+    return {image: files[image] for image in numbered.names}
 
 
 def _download_each(dataset: str, scale: int) -> dict[str, Path]:
+    """Downloads the set's missing or damaged files from the SelfExSR repository."""
     images = standard_images(dataset, scale)
-    listed = images[0].scale
-    paths = {i.name: cache_folder() / "datasets" / dataset / f"x{listed}" / f"{i.name}.png" for i in images}
-    remotes = {
-        image.name: Remote(
-            SELFEXSR,
-            f"data/{dataset}/image_SRF_{listed}/img_{number:03}_SRF_{listed}_HR.png",
-            f"sha256:{image.file_sha256}",
-        )
-        for number, image in enumerate(images, start=1)
-    }
-    if not all(remote.is_at(paths[name]) for name, remote in remotes.items()):
-        with exclusively(dataset), track(f"downloading {dataset}") as show:
-            for done, (name, remote) in enumerate(remotes.items()):
-                show(done / len(remotes), name)
-                if not remote.is_at(paths[name]):
-                    download(remote, paths[name])
+    crop_scale = images[0].scale
+    folder = cache_folder() / "datasets" / dataset / f"x{crop_scale}"
+    paths = {}
+    remotes = {}
+    for number, image in enumerate(images, start=1):
+        paths[image.name] = folder / f"{image.name}.png"
+        remote_path = f"data/{dataset}/image_SRF_{crop_scale}/img_{number:03}_SRF_{crop_scale}_HR.png"
+        remotes[image.name] = Remote(SELFEXSR, remote_path, f"sha256:{image.file_sha256}")
+    if all(remote.is_at(paths[name]) for name, remote in remotes.items()):
+        return paths
+    with download_lock(dataset), track(f"downloading {dataset}") as show:
+        for done, (name, remote) in enumerate(remotes.items()):
+            show(done / len(remotes), name)
+            if not remote.is_at(paths[name]):
+                download(remote, paths[name])
     return paths

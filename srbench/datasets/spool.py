@@ -1,4 +1,4 @@
-"""Keeps decoded images in a temporary file, since decoding is most of a fast method's run."""
+"""Keeps decoded images in a temporary file, since decoding them takes longer than a fast method does."""
 
 import shutil
 import tempfile
@@ -20,14 +20,17 @@ class Spool:
     def __init__(self) -> None:
         self.file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         weakref.finalize(self, self.file.close)
-        self.room = min(MOST_BYTES, SHARE_OF_FREE_SPACE * shutil.disk_usage(tempfile.gettempdir()).free)
-        self.end, self.lock = 0, threading.Lock()
+        free_bytes = shutil.disk_usage(tempfile.gettempdir()).free
+        self.capacity = min(MOST_BYTES, SHARE_OF_FREE_SPACE * free_bytes)
+        self.end = 0
+        self.lock = threading.Lock()
 
-    def keep(self, *images: Pixels) -> Callable[[], list[Pixels]] | None:
-        """Returns what reads them back, unless there is no room."""
+    def store(self, *images: Pixels) -> Callable[[], list[Pixels]] | None:
+        """Returns a function that reads the images back, or None if there is no room for them."""
+        size = sum(image.size for image in images)
         with self.lock:
-            start, size = self.end, sum(image.size for image in images)
-            if start + size > self.room:
+            start = self.end
+            if start + size > self.capacity:
                 return None
             self.file.seek(start)
             try:
@@ -35,7 +38,7 @@ class Spool:
             except OSError:
                 written = 0
             if written < size:
-                self.room = 0
+                self.capacity = 0  # the disk is full, so store nothing more
                 return None
             self.end += size
         return partial(self._read, start, [image.shape for image in images])

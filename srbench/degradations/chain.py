@@ -13,38 +13,44 @@ from srbench.hookspecs import Degradation
 from srbench.specs import parse_options, spell
 
 DEFAULT = "bicubic"
-# A plus separates only before a name, which leaves `1e+2` and `a+b.npy` whole.
+# A plus separates steps only if a step's name follows it, so `1e+2` and `a+b.npy` are not split.
 SEPARATOR = re.compile(r"\s*\+\s*(?=[A-Za-z_][\w-]*\s*(?:[:+]|$))")
 
 
 @dataclass(frozen=True)
 class Chain:
     steps: tuple[tuple[Degradation, Any], ...]
+    """Each step with its options, in the order in which they run."""
 
     @property
     def text(self) -> str:
-        """Every step, with its defaults spelt out: this is all that a table says of the LR."""
-        return "+".join(":".join([step.name, *_spelt(options)]) for step, options in self.steps)
+        """Every step and option, including the defaults, since tables say nothing else about the LR."""
+        return "+".join(_step_text(step, options) for step, options in self.steps)
 
 
 def parse_chain(text: str, known: Mapping[str, Degradation]) -> Chain:
+    """If no step shrinks the image, bicubic is added: before the first step for LR images, or else last."""
     steps = []
     for part in SEPARATOR.split(text.strip()):
         step = look_up("degradation", part.partition(":")[0], known)
-        steps.append((step, parse_options(part, step.options)[0]))
+        (options,) = parse_options(part, step.options)
+        steps.append((step, options))
     shrinking = [step.name for step, _ in steps if step.stage == "shrink"]
     if len(shrinking) > 1:
-        raise InputError(f"{' and '.join(shrinking)} each shrink the image. Keep one.")
+        raise InputError(f"{' and '.join(shrinking)} each shrink the image. Keep only one of them.")
     if not shrinking:
-        first_on_lr = next((i for i, (step, _) in enumerate(steps) if step.stage == "lr"), len(steps))
-        steps.insert(first_on_lr, (known[DEFAULT], known[DEFAULT].options()))
+        stages = [step.stage for step, _ in steps]
+        position = stages.index("lr") if "lr" in stages else len(steps)
+        steps.insert(position, (known[DEFAULT], known[DEFAULT].options()))
     return Chain(tuple(steps))
 
 
-def _spelt(options: Any) -> list[str]:
-    values = {option.name: getattr(options, option.name) for option in fields(options)}
-    return [
-        f"{name}={value.name if isinstance(value, Path) else spell(value).removesuffix('.0')}"
-        for name, value in values.items()
-        if value is not None
-    ]
+def _step_text(step: Degradation, options: Any) -> str:
+    parts = [step.name]
+    for option in fields(options):
+        value = getattr(options, option.name)
+        if isinstance(value, Path):
+            parts.append(f"{option.name}={value.name}")
+        elif value is not None:
+            parts.append(f"{option.name}={spell(value).removesuffix('.0')}")
+    return ":".join(parts)

@@ -12,22 +12,35 @@ from srbench.images.tensors import to_levels, to_pixels
 
 
 class Degrader:
+    """Makes an LR image from an HR image whose sides are multiples of the scale."""
+
     def __init__(self, chain: Chain, scale: int) -> None:
-        self.name, self.scale = chain.text, scale
+        self.name = chain.text
+        self.scale = scale
         self.steps = [step.load(options, scale) for step, options in chain.steps]
 
     def __call__(self, hr: Pixels, seed: int) -> Pixels:
-        pixels, random = hr, np.random.default_rng(seed)
+        random = np.random.default_rng(seed)
+        pixels = hr
         for step in self.steps:
             pixels = step(pixels, random)
         shape = (hr.shape[0] // self.scale, hr.shape[1] // self.scale, 3)
         if pixels.shape != shape or pixels.dtype != np.uint8:
-            raise InputError(f"{self.name} made {pixels.dtype} {pixels.shape}, where LR is uint8 {shape}.")
+            raise InputError(
+                f"The degradation {self.name} returned {pixels.dtype} of shape {pixels.shape}, "
+                f"but the LR image must be uint8 of shape {shape}."
+            )
         return np.ascontiguousarray(pixels)
 
     def on_batch(self, levels: Tensor) -> Tensor:
-        """For a fit's own crops. Its noise comes from torch's generator, and is never the test image's."""
+        """Degrades a uint8 batch, such as the training crops of a zero-shot method.
+
+        Noise is seeded from torch's generator, so it is never the same noise as in the test image.
+        """
         if self.name == DEFAULT:
             return downscale(levels, self.scale)
-        crops = (self(to_pixels(crop), int(torch.randint(2**62, ()))) for crop in levels.split(1))
-        return torch.cat([to_levels(crop, levels.device) for crop in crops])
+        lr_crops = []
+        for crop in levels.split(1):
+            seed = int(torch.randint(2**62, ()))
+            lr_crops.append(to_levels(self(to_pixels(crop), seed), levels.device))
+        return torch.cat(lr_crops)

@@ -1,8 +1,10 @@
-"""What each built-in degradation does. Each takes and returns 8-bit pixels, and pads symmetrically."""
+"""The built-in degradations. Each step takes and returns 8-bit pixels, and filters pad symmetrically."""
 
 import io
 import math
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -10,7 +12,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from PIL import Image
 
-from srbench.degradations.catalogue import (
+from srbench.degradations.options import (
     MAX_KERNEL_SIDE,
     BlurOptions,
     JpegOptions,
@@ -33,9 +35,11 @@ def nearest(options: NoOptions, scale: int) -> DegradeStep:
 
 
 def blur(options: BlurOptions, scale: int) -> DegradeStep:
-    across, angle = options.across or options.sigma, math.radians(options.angle or 0)
+    across = options.across or options.sigma
+    angle = math.radians(options.angle or 0)
     radius = options.size // 2 if options.size else math.ceil(3 * max(options.sigma, across))
     down, right = np.mgrid[-radius : radius + 1, -radius : radius + 1]
+    # Distances from the centre along the blur's two axes, in standard deviations.
     u = (right * math.cos(angle) - down * math.sin(angle)) / options.sigma
     v = (right * math.sin(angle) + down * math.cos(angle)) / across
     weights = np.exp(-(u**2 + v**2) / 2)
@@ -47,8 +51,9 @@ def kernel(options: KernelOptions, scale: int) -> DegradeStep:
     from scipy import ndimage
 
     if options.path is None:
-        raise InputError("kernel needs a file. Write kernel:path=FILE.")
+        raise InputError("The kernel degradation needs a file. Write kernel:path=FILE.")
     weights = np.pad(_read_kernel(options.path), scale + 2)
+    # The point of the kernel that must lie over the top-left pixel of each scale x scale block.
     corner = np.array(ndimage.center_of_mass(weights)) - (scale - 1) / 2
     anchor = corner.round().astype(int)
     weights = ndimage.shift(weights, anchor - corner)
@@ -72,11 +77,23 @@ def jpeg(options: JpegOptions, scale: int) -> DegradeStep:
     return compress
 
 
+LOADERS: dict[str, Callable[[Any, int], DegradeStep]] = {
+    "bicubic": bicubic,
+    "nearest": nearest,
+    "blur": blur,
+    "kernel": kernel,
+    "noise": noise,
+    "jpeg": jpeg,
+}
+
+
 def _filtered(pixels: Pixels, weights: Floats, anchor: tuple[int, ...]) -> Floats:
-    """Correlation, with the kernel's (row, column) `anchor` over each pixel."""
-    place = int(anchor[1]), int(anchor[0])
+    """Correlates with the normalised kernel, whose (row, column) `anchor` lies over each pixel."""
+    anchor_xy = int(anchor[1]), int(anchor[0])
     values = pixels.astype(np.float64)
-    result = cv2.filter2D(values, -1, weights / weights.sum(), anchor=place, borderType=cv2.BORDER_REFLECT)
+    result = cv2.filter2D(
+        values, -1, weights / weights.sum(), anchor=anchor_xy, borderType=cv2.BORDER_REFLECT
+    )
     return np.asarray(result, np.float64)
 
 
@@ -85,24 +102,27 @@ def _rounded(values: Floats) -> Pixels:
 
 
 def _read_kernel(path: Path) -> Floats:
-    from scipy.io import loadmat
-
     try:
-        if path.suffix.lower() == ".mat":
-            with path.open("rb") as file:
-                arrays = [array for name, array in loadmat(file).items() if not name.startswith("__")]
-        elif path.suffix.lower() == ".npy":
-            arrays = [np.load(path, allow_pickle=False)]
-        else:
-            arrays = [np.loadtxt(path.read_text("utf-8-sig").replace(",", " ").splitlines(), ndmin=2)]
-        kernels = [np.atleast_2d(np.squeeze(array)).astype(np.float64) for array in arrays]
-    except Exception as error:  # each reader fails in its own way
+        matrices = [np.atleast_2d(np.squeeze(array)).astype(np.float64) for array in _read_arrays(path)]
+    except Exception as error:  # each reader raises its own kinds of error
         raise InputError(
             f"{path} cannot be read as a .npy, .mat or text matrix ({one_line(error)})."
         ) from error
-    if len(kernels) != 1 or kernels[0].ndim != 2 or max(kernels[0].shape) > MAX_KERNEL_SIDE:
-        raise InputError(f"{path} must hold one matrix of at most {MAX_KERNEL_SIDE} a side.")
-    (weights,) = kernels
+    if len(matrices) != 1 or matrices[0].ndim != 2 or max(matrices[0].shape) > MAX_KERNEL_SIDE:
+        raise InputError(f"{path} must hold one matrix, of at most {MAX_KERNEL_SIDE} rows and columns.")
+    (weights,) = matrices
     if not np.isfinite(weights).all() or weights.sum() <= abs(weights).sum() / 4:
-        raise InputError(f"{path} is no blur kernel: its values must be finite, and mostly positive.")
+        raise InputError(f"{path} is not a blur kernel: its values must be finite, and mostly positive.")
     return weights
+
+
+def _read_arrays(path: Path) -> list[NDArray[Any]]:
+    from scipy.io import loadmat
+
+    if path.suffix.lower() == ".mat":
+        with path.open("rb") as file:
+            return [array for name, array in loadmat(file).items() if not name.startswith("__")]
+    if path.suffix.lower() == ".npy":
+        return [np.load(path, allow_pickle=False)]
+    lines = path.read_text("utf-8-sig").replace(",", " ").splitlines()
+    return [np.loadtxt(lines, ndmin=2)]

@@ -1,4 +1,4 @@
-"""A user's picture, with what must survive upscaling: transparency, greyness and the colour profile."""
+"""Reads and writes a user's picture for `srbench upscale`, keeping transparency, grey mode and profile."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +10,7 @@ from PIL import Image
 from srbench.errors import InputError
 from srbench.files import atomic
 from srbench.hookspecs import Pixels
-from srbench.images.pixels import is_grey, opened, to_rgb
+from srbench.images.pixels import is_grey, open_image, to_rgb
 
 FORMATS = {
     ".png": "PNG",
@@ -21,9 +21,9 @@ FORMATS = {
     ".tiff": "TIFF",
     ".bmp": "BMP",
 }
-OPAQUE_FORMATS = {"JPEG", "BMP"}
-LONGEST_SIDES = {"JPEG": 65500, "WEBP": 16383}
-BEST_QUALITY: dict[str, dict[str, Any]] = {
+FORMATS_WITHOUT_ALPHA = {"JPEG", "BMP"}
+MAX_SIDES = {"JPEG": 65500, "WEBP": 16383}
+SAVE_OPTIONS: dict[str, dict[str, Any]] = {
     "JPEG": {"quality": 95, "subsampling": 0},
     "WEBP": {"lossless": True},
 }
@@ -35,41 +35,52 @@ class Picture:
     alpha: Image.Image | None
     grey: bool
     profile: bytes | None
+    """The ICC colour profile."""
 
     def with_rgb(self, rgb: Pixels) -> "Picture":
-        size = rgb.shape[1], rgb.shape[0]
-        return replace(self, rgb=rgb, alpha=self.alpha and self.alpha.resize(size, Image.Resampling.BICUBIC))
+        """The picture with new pixels. Its alpha channel is resized to match them."""
+        alpha = self.alpha
+        if alpha is not None:
+            height, width = rgb.shape[:2]
+            alpha = alpha.resize((width, height), Image.Resampling.BICUBIC)
+        return replace(self, rgb=rgb, alpha=alpha)
 
     def save(self, path: Path) -> None:
-        image, kind = Image.fromarray(self.rgb), FORMATS[path.suffix.lower()]
-        image = image.convert("L") if self.grey else image
-        if self.alpha:
+        file_format = FORMATS[path.suffix.lower()]
+        image = Image.fromarray(self.rgb)
+        if self.grey:
+            image = image.convert("L")
+        if self.alpha is not None:
             image.putalpha(self.alpha)
         with atomic(path) as draft:
-            image.save(draft, kind, icc_profile=self.profile, **BEST_QUALITY.get(kind, {}))
+            image.save(draft, file_format, icc_profile=self.profile, **SAVE_OPTIONS.get(file_format, {}))
 
 
 def read_picture(path: Path) -> Picture:
-    with opened(path) as image:
-        # A profile for ink does not describe the RGB that the ink is converted to.
+    with open_image(path) as image:
+        # A CMYK profile does not describe the RGB pixels that the image is converted to.
         profile = None if image.mode == "CMYK" else image.info.get("icc_profile")
         grey = is_grey(image)
         if not image.has_transparency_data or image.mode.startswith("I;16"):
             return Picture(to_rgb(image, str(path)), None, grey, profile)
         rgba = image.convert("RGBA")
         alpha = rgba.getchannel("A")
-        return Picture(
-            np.asarray(rgba.convert("RGB")), alpha if np.asarray(alpha).min() < 255 else None, grey, profile
-        )
+        is_opaque = np.asarray(alpha).min() == 255
+        return Picture(np.asarray(rgba.convert("RGB")), None if is_opaque else alpha, grey, profile)
 
 
 def require_writable(picture: Picture, path: Path, scale: int) -> None:
-    kind = FORMATS.get(path.suffix.lower())
-    if kind is None:
+    """Raises `InputError` if the file format of `path` could not hold the upscaled picture."""
+    file_format = FORMATS.get(path.suffix.lower())
+    if file_format is None:
         raise InputError(
-            f"{path} has no format that srbench writes. End it with one of: {', '.join(FORMATS)}."
+            f"{path} is not in a format that srbench writes. End it with one of: {', '.join(FORMATS)}."
         )
-    if picture.alpha and kind in OPAQUE_FORMATS:
-        raise InputError(f"{path} could not keep the picture's transparency. Save it as .png.")
-    if kind in LONGEST_SIDES and max(picture.rgb.shape[:2]) * scale > LONGEST_SIDES[kind]:
-        raise InputError(f"{path} would be over {kind}'s {LONGEST_SIDES[kind]} px a side. Save it as .png.")
+    if picture.alpha is not None and file_format in FORMATS_WITHOUT_ALPHA:
+        raise InputError(f"{path} would lose the picture's transparency. Save it as .png.")
+    max_side = MAX_SIDES.get(file_format)
+    if max_side is not None and max(picture.rgb.shape[:2]) * scale > max_side:
+        raise InputError(
+            f"{path} would be too large for {file_format}, which allows {max_side} px a side. "
+            "Save it as .png."
+        )

@@ -1,4 +1,4 @@
-"""Image files and the 8-bit RGB arrays that they decode to."""
+"""Reads and writes image files as 8-bit RGB arrays."""
 
 import hashlib
 import warnings
@@ -18,13 +18,13 @@ MAX_PIXELS = 100_000_000
 
 def read_image(path: Path) -> Pixels:
     """Decodes a file as a viewer shows it: upright, and over white where it is transparent."""
-    with opened(path) as image:
+    with open_image(path) as image:
         return to_rgb(image, str(path))
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Image.Image]:
-    """Upright. Whatever goes wrong in decoding it becomes an error that names the file."""
+def open_image(path: Path) -> Iterator[Image.Image]:
+    """Opens an image and applies its EXIF rotation. Decoding errors become an `InputError` with its path."""
     too_large = InputError(f"{path} is over {MAX_PIXELS // 10**6} megapixels. Crop it or leave it out.")
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
@@ -46,10 +46,13 @@ def is_grey(image: Image.Image) -> bool:
 
 def to_rgb(image: Image.Image, name: str) -> Pixels:
     if image.mode.startswith("I;16"):
-        # Pillow would clip these to white. It already keeps the high byte of 16-bit colour.
+        # Pillow would clip 16-bit grey to white. Keep the high byte, as it does for 16-bit colour.
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     elif image.mode in ("I", "F"):
-        raise InputError(f"{name} has pixels of no fixed range. Save it as an 8-bit or 16-bit PNG.")
+        raise InputError(
+            f"{name} has 32-bit or float pixels, which have no fixed range. "
+            "Save it as an 8-bit or 16-bit PNG."
+        )
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
@@ -61,6 +64,7 @@ def write_png(path: Path, pixels: Pixels) -> None:
 
 
 def crop_to_scale(pixels: Pixels, scale: int) -> Pixels:
+    """Crops the bottom and right edges so that both sides are multiples of the scale."""
     height, width = pixels.shape[:2]
     return pixels[: height - height % scale, : width - width % scale]
 

@@ -1,1 +1,1 @@
-"""Protocols, and the metrics computed under them."""
+"""The built-in metrics, and the protocols that say which part of an image they score."""

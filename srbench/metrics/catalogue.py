@@ -1,38 +1,44 @@
-"""The built-in metrics, registered as an ordinary plugin."""
+"""The built-in metrics, registered as an ordinary plugin.
+
+Each loader imports its metric's module, so that listing plugins imports neither numpy nor torch. Do not
+reword an `implementation`: runs store it, and their scores are compared only if it is the same.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 from typing import TYPE_CHECKING
 
-from srbench.hookspecs import Metric, Pair, hookimpl
+from srbench.hookspecs import Metric, Scorer, hookimpl
 from srbench.metrics.pyiqa_bridge import PYIQA
 
 if TYPE_CHECKING:
     import torch
 
 
-def _load_fidelity(name: str, device: torch.device) -> Callable[[Pair], float]:
+def _load_fidelity(name: str, device: torch.device) -> Scorer:
     if device.type == "cuda":
-        return partial(getattr(import_module("srbench.metrics.fidelity_on_gpu"), name), device=device)
-    return getattr(import_module("srbench.metrics.fidelity"), name)
+        from srbench.metrics import fidelity_on_gpu
+
+        return partial(getattr(fidelity_on_gpu, name), device=device)
+    from srbench.metrics import fidelity
+
+    return getattr(fidelity, name)
 
 
-def _load_spectrum(device: torch.device) -> Callable[[Pair], float]:
+def _load_spectrum(device: torch.device) -> Scorer:
     from srbench.metrics.spectrum import spectrum_distance
 
     return spectrum_distance
 
 
-def _load_lpips(device: torch.device) -> Callable[[Pair], float]:
+def _load_lpips(device: torch.device) -> Scorer:
     from srbench.metrics.lpips import Lpips
 
     return Lpips(device)
 
 
-def _load_niqe(device: torch.device) -> Callable[[Pair], float]:
+def _load_niqe(device: torch.device) -> Scorer:
     from srbench.metrics.niqe import Niqe
 
     return Niqe()
@@ -73,8 +79,6 @@ LPIPS = Metric(
     implementation="srbench, LPIPS 0.1 on timm/vgg16.tv_in1k, whole RGB image",
     min_size=16,
 )
-
-
 RMSE = Metric(
     name="rmse",
     summary="Root mean squared error, on the 0..255 scale",

@@ -1,4 +1,4 @@
-"""MSE, PSNR and SSIM computed in strips of rows that stay in the processor's cache."""
+"""MSE, PSNR and SSIM on a CPU, computed in strips of rows that fit in the processor's cache."""
 
 import math
 import os
@@ -16,10 +16,12 @@ PEAK = 255
 WINDOW = 11
 MARGIN = WINDOW // 2
 STRIP_PIXELS = 100_000
-MOST_THREADS = 8
-# Doubled, because SSIM is written below in terms of the two images' sum and difference.
-C1, C2 = 2 * (0.01 * PEAK) ** 2, 2 * (0.03 * PEAK) ** 2
-# float32's error in SSIM grows with the difference between the images. Past this MSE it could reach 1e-6.
+MAX_THREADS = 8
+# SSIM's two constants, doubled because SSIM is written below in terms of the images' sum and difference.
+C1 = 2 * (0.01 * PEAK) ** 2
+C2 = 2 * (0.03 * PEAK) ** 2
+# In float32, SSIM's rounding error grows with the difference between the images. Above this MSE it could
+# reach 1e-6, so float64 is used.
 FLOAT32_MSE_LIMIT = 300
 GAUSSIAN = cv2.getGaussianKernel(WINDOW, 1.5)
 
@@ -42,19 +44,22 @@ def psnr(pair: Pair) -> float:
 
 
 def decibels(error: float) -> float:
+    """The PSNR for a mean squared error."""
     return 10 * math.log10(PEAK**2 / error) if error else math.inf
 
 
 def ssim(pair: Pair) -> float:
-    """Wang's SSIM: an 11x11 Gaussian of sigma 1.5, population covariance, the valid region only."""
+    """SSIM after Wang et al.: an 11x11 Gaussian with sigma 1.5, population covariance, valid region only."""
 
     def in_strip(sr: Pixels, hr: Pixels) -> tuple[float, int]:
-        total, count = 0.0, 0
+        total = 0.0
+        count = 0
         for x, y in zip(planes(sr, pair.channel), planes(hr, pair.channel), strict=True):
             if cv2.norm(x, y, cv2.NORM_L2SQR) > FLOAT32_MSE_LIMIT * x.size:
                 x, y = x.astype(np.float64), y.astype(np.float64)
             similarity = _similarity(x, y)[MARGIN:-MARGIN, MARGIN:-MARGIN]
-            total, count = total + cv2.sumElems(similarity)[0], count + similarity.size
+            total += cv2.sumElems(similarity)[0]
+            count += similarity.size
         return total, count
 
     return _mean_over_strips(in_strip, pair, overlap=WINDOW - 1)
@@ -64,9 +69,9 @@ def _similarity(x: Plane, y: Plane) -> Plane:
     """SSIM at each pixel. With s = x + y and d = x - y it needs four filtered maps, not five."""
     mean_s, variance_s = _local_moments(x + y)
     mean_d, variance_d = _local_moments(x - y)
-    luminance = _contrast(np.square(mean_s, out=mean_s), np.square(mean_d, out=mean_d), C1)
-    luminance *= _contrast(variance_s, variance_d, C2)
-    return luminance
+    similarity = _ssim_factor(np.square(mean_s, out=mean_s), np.square(mean_d, out=mean_d), C1)  # luminance
+    similarity *= _ssim_factor(variance_s, variance_d, C2)  # contrast and structure
+    return similarity
 
 
 def _local_moments(plane: Plane) -> tuple[Plane, Plane]:
@@ -80,8 +85,8 @@ def _local_moments(plane: Plane) -> tuple[Plane, Plane]:
     return mean, variance
 
 
-def _contrast(a: Plane, b: Plane, constant: float) -> Plane:
-    """(a + constant - b) / (a + constant + b). Overwrites both."""
+def _ssim_factor(a: Plane, b: Plane, constant: float) -> Plane:
+    """(a + constant - b) / (a + constant + b). Overwrites `a`."""
     a += constant
     numerator = a - b
     a += b
@@ -95,17 +100,21 @@ def _blur(plane: Plane) -> Plane:
 def _mean_over_strips(
     in_strip: Callable[[Pixels, Pixels], tuple[float, int]], pair: Pair, overlap: int
 ) -> float:
-    """The strips depend on the image alone and are summed in order, so threads never change a digit."""
+    """The mean over the image, where `in_strip` returns one strip's sum and number of values.
+
+    The strips depend only on the image and are summed in order, so the number of threads changes no digit.
+    """
     sr, hr = pair.inside_border()
     height, width = hr.shape[:2]
     rows = max(STRIP_PIXELS // width, 32)
     spans = [slice(top, top + rows + overlap) for top in range(0, height - overlap, rows)]
-    each = _threads(os.getpid()).map if len(spans) > 2 else map
-    totals, counts = zip(*each(lambda span: in_strip(sr[span], hr[span]), spans), strict=True)
+    map_strips = _thread_pool(os.getpid()).map if len(spans) > 2 else map
+    results = map_strips(lambda span: in_strip(sr[span], hr[span]), spans)
+    totals, counts = zip(*results, strict=True)
     return sum(totals) / sum(counts)
 
 
 @cache
-def _threads(process: int) -> ThreadPoolExecutor:
-    """One pool for each process: a forked one, such as a DataLoader's, inherits none of the threads."""
-    return ThreadPoolExecutor(min(MOST_THREADS, max(1, cv2.getNumberOfCPUs())))
+def _thread_pool(process_id: int) -> ThreadPoolExecutor:
+    """One pool for each process, since a forked process, such as a DataLoader worker, inherits no threads."""
+    return ThreadPoolExecutor(min(MAX_THREADS, max(1, cv2.getNumberOfCPUs())))

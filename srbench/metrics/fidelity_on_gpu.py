@@ -1,4 +1,4 @@
-"""The metrics of `fidelity` as whole-image tensor operations, in float64, which is what suits a GPU."""
+"""MSE, PSNR and SSIM on a GPU: the formulas of `fidelity`, as float64 operations on the whole image."""
 
 import math
 from functools import lru_cache
@@ -27,16 +27,23 @@ def psnr(pair: Pair, device: torch.device) -> float:
 
 def ssim(pair: Pair, device: torch.device) -> float:
     x, y = _planes(pair, device)
-    both = torch.stack([x + y, x - y])
-    means = _blur(both).square_()
-    variances = _blur(both.square_()) - means
-    luminance, structure = ((s + c - d) / (s + c + d) for (s, d), c in ((means, C1), (variances, C2)))
+    sum_and_difference = torch.stack([x + y, x - y])
+    squared_means = _blur(sum_and_difference).square_()
+    variances = _blur(sum_and_difference.square_()) - squared_means
+    luminance = _ssim_factor(squared_means, C1)
+    structure = _ssim_factor(variances, C2)
     return float((luminance * structure).mean())
+
+
+def _ssim_factor(moments: Tensor, constant: float) -> Tensor:
+    of_sum, of_difference = moments
+    return (of_sum + constant - of_difference) / (of_sum + constant + of_difference)
 
 
 @lru_cache(maxsize=1)  # each metric asks for the same pair
 def _planes(pair: Pair, device: torch.device) -> tuple[Tensor, Tensor]:
-    """Each shaped (height, width, planes)."""
+    """The output and the HR image inside the border, each shaped (height, width, planes)."""
+    inside = slice(pair.border, -pair.border or None)
 
     def convert(levels: Tensor) -> Tensor:
         rgb = levels[0].permute(1, 2, 0)[inside, inside].double()
@@ -46,12 +53,11 @@ def _planes(pair: Pair, device: torch.device) -> tuple[Tensor, Tensor]:
         luma = (rgb * weights[:3]).sum(2, keepdim=True) + weights[3]
         return luma.floor_() if pair.channel in ROUNDED else luma
 
-    inside = slice(pair.border, -pair.border or None)
     return convert(to_levels(pair.sr, device)), convert(to_levels(pair.hr, device))
 
 
 def _blur(planes: Tensor) -> Tensor:
-    """Over the valid region. Sums of shifted views, since float64 convolutions have no fast kernels."""
+    """Gaussian blur of the valid region. It sums shifted views, since float64 convolutions are slow."""
     for axis in (1, 2):
         length = planes.shape[axis] - len(GAUSSIAN) + 1
         total = torch.zeros_like(planes.narrow(axis, 0, length))

@@ -1,4 +1,4 @@
-"""The usual ways in which a published score departs from every protocol."""
+"""The ways of scoring that `srbench explain` tries: each protocol, and the common mistakes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -21,16 +21,21 @@ MATLAB_SSIM_SIDE = 256
 
 @dataclass(frozen=True)
 class Convention:
+    """One way in which a published score may have been computed."""
+
     name: str
     summary: str
     protocol: Protocol = Y
     swapped: bool = False
+    """Whether red and blue are swapped."""
     make_lr: Callable[[Pixels, int], Pixels] | None = None
-    """Where the method itself got another input."""
+    """Set if the LR image is made differently, so that the method must run again."""
     multiple: int | None = None
-    """What HR's sides are cropped to a multiple of."""
+    """If set, the HR image's sides are cropped to a multiple of this."""
     pooled: bool = False
+    """Whether a data set's PSNR comes from the mean MSE of its images."""
     ssim: Callable[[Plane, Plane], float] | None = None
+    """Another SSIM implementation, which takes two luma planes."""
 
     def pair(self, sr: Pixels, hr: Pixels, scale: int, *, grey_file: bool) -> Pair:
         if self.swapped:
@@ -48,7 +53,7 @@ def _pillow_lr(hr: Pixels, scale: int) -> Pixels:
     return np.asarray(Image.fromarray(hr).resize(size, Image.Resampling.BICUBIC))
 
 
-def _default_ssim(x: Plane, y: Plane) -> float:
+def _skimage_default_ssim(x: Plane, y: Plane) -> float:
     return float(structural_similarity(x, y, data_range=255))
 
 
@@ -64,17 +69,17 @@ def luma_planes(pair: Pair) -> list[Plane]:
     return [planes(image, "y")[0].astype(np.float64) for image in pair.inside_border()]
 
 
-# In order of preference, where two give the same score.
+# If two give the same score, the earlier one is preferred.
 CONVENTIONS = [
-    *(Convention(name, f"Protocol of {each.used_by}", each) for name, each in PROTOCOLS.items()),
-    Convention("y-no-border", "Luma, with no border left out", NO_BORDER),
-    Convention("rgb-no-border", "RGB, with no border left out", replace(NO_BORDER, channel="rgb")),
+    *(Convention(name, f"Protocol of {protocol.used_by}", protocol) for name, protocol in PROTOCOLS.items()),
+    Convention("y-no-border", "Luma, with no border cropped", NO_BORDER),
+    Convention("rgb-no-border", "RGB, with no border cropped", replace(NO_BORDER, channel="rgb")),
     Convention("full-range-y", "Luma on 0..255, as OpenCV and Pillow give", replace(Y, channel="grey")),
     Convention("bgr-as-rgb", "Luma with red and blue swapped", swapped=True),
     Convention("pooled-mse", "PSNR of the mean MSE, not the mean PSNR", pooled=True),
     Convention("opencv-lr", "LR by OpenCV's cubic, which aliases", make_lr=_opencv_lr),
     Convention("pillow-lr", "LR by Pillow's bicubic", make_lr=_pillow_lr),
-    Convention("mod-12-crop", "HR cropped as BasicSR's GTmod12", make_lr=make_lr, multiple=12),
-    Convention("skimage-ssim", "scikit-image's default SSIM window", ssim=_default_ssim),
+    Convention("mod-12-crop", "HR cropped like BasicSR's GTmod12", make_lr=make_lr, multiple=12),
+    Convention("skimage-ssim", "scikit-image's default SSIM window", ssim=_skimage_default_ssim),
     Convention("downsampled-ssim", "SSIM after MATLAB's automatic downsampling", ssim=_downsampled_ssim),
 ]

@@ -34,7 +34,9 @@ def _pyiqa_config(name: str | None) -> Mapping[str, Any]:
             "Run `pip install pyiqa`."
         ) from error
     if name in WHOLE_SET_METRICS:
-        raise InputError(f"pyiqa:{name} scores a whole set, and srbench scores each image. Choose another.")
+        raise InputError(
+            f"pyiqa:{name} scores a whole data set, but srbench scores each image. Choose another metric."
+        )
     return look_up("pyiqa metric", name, pyiqa.default_model_configs.DEFAULT_CONFIGS)
 
 
@@ -52,7 +54,7 @@ def _load(options: PyiqaOptions, device: torch.device) -> Scorer:
 
     needs_reference = _pyiqa_config(options.name)["metric_mode"] == "FR"
     try:
-        with redirect_stdout(sys.stderr):  # stdout is for tables
+        with redirect_stdout(sys.stderr):  # keeps pyiqa's messages out of the tables on stdout
             metric = pyiqa.create_metric(options.name, device=device)
     except Exception as error:
         raise InputError(f"pyiqa:{options.name} could not be loaded ({one_line(error)}).") from error

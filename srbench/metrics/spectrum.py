@@ -1,4 +1,4 @@
-"""Radial power spectra, which show how much fine detail an output has beside its HR image."""
+"""Radial power spectra, which show how much fine detail an output has compared with its HR image."""
 
 from functools import lru_cache
 
@@ -11,8 +11,8 @@ from srbench.metrics.channels import Plane, planes
 RINGS = 32
 NYQUIST = 0.5
 FREQUENCIES = (np.arange(RINGS) + 0.5) * NYQUIST / RINGS
-"""Each ring's middle, in cycles per pixel."""
-# Rounding to 8 bits leaves about this much power at every frequency. Less cannot be told apart.
+"""The frequency in the middle of each ring, in cycles per pixel."""
+# Rounding to 8 bits leaves about this much power at every frequency. Differences below it mean nothing.
 FLOOR = 1 / 12
 
 
@@ -32,8 +32,10 @@ def spectrum_distance(pair: Pair) -> float:
 
 @lru_cache(maxsize=2)
 def _geometry(height: int, width: int) -> tuple[Plane, Plane, Plane]:
+    """The Hann window, the ring that each frequency falls in, and the number of frequencies in each ring."""
     # Without a window, the jump between opposite edges would count as detail.
     window = np.outer(np.hanning(height), np.hanning(width))
     radius = np.hypot(fft.fftfreq(height)[:, None], fft.rfftfreq(width))
     rings = np.ceil(radius * RINGS / NYQUIST).astype(np.intp).ravel()  # ring 0 is the mean alone
-    return (window / np.linalg.norm(window)).astype(np.float32), rings, np.bincount(rings)[1 : RINGS + 1]
+    counts = np.bincount(rings)[1 : RINGS + 1]
+    return (window / np.linalg.norm(window)).astype(np.float32), rings, counts

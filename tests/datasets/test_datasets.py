@@ -9,6 +9,7 @@ from srbench.images.pixels import read_image
 CAT = photo("chelsea", 40, 40)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("standard_data")
 def test_bicubic_reproduces_the_reference_scores(fixtures):
     summary = bicubic("set5", "set14", "bsd100", fixtures / "data/DIV2K_valid_10").summary
@@ -17,6 +18,7 @@ def test_bicubic_reproduces_the_reference_scores(fixtures):
     assert summary["ssim"].round(3).tolist() == [0.811, 0.705, 0.668, 0.891]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale", [2, 3, 4, 8])
 def test_every_copy_of_set5_is_the_same_set(fixtures, monkeypatch, scale):
     runs = []
@@ -43,7 +45,7 @@ def test_a_mistyped_data_root_does_not_start_a_download(monkeypatch, cli):
     assert_refused(cli("run", "--methods", "bicubic", "--datasets", "set5"), "SRBENCH_DATA is nowhere")
 
 
-def test_a_folder_as_people_have_it_reads_like_a_clean_one(tmp_path, monkeypatch):
+def test_clutter_and_a_wrapping_folder_are_ignored(tmp_path, monkeypatch):
     inner = tmp_path / "my set" / "wrapper"
     save(inner / "café 1.PNG", CAT)
     for clutter in (".DS_Store", "._café 1.PNG", "Thumbs.db", "README.txt"):
@@ -62,13 +64,12 @@ def test_folders_of_one_name_are_told_apart(tmp_path):
 
 
 def test_a_limit_labels_the_subset():
-    assert bicubic("sample", limit=2).summary[["dataset", "images"]].iloc[0].tolist() == [
-        "sample (first 2)",
-        2,
-    ]
-    assert bicubic("sample", limit=3).summary[["dataset", "images"]].iloc[0].tolist() == ["sample", 3]
+    for limit, name in ((2, "sample (first 2)"), (3, "sample")):
+        row = bicubic("sample", limit=limit).summary.iloc[0]
+        assert (row["dataset"], row["images"]) == (name, limit)
 
 
+@pytest.mark.slow
 def test_a_folder_is_recognised_by_its_pixels(fixtures, tmp_path):
     for index, path in enumerate(sorted((fixtures / "data/Set5/HR").iterdir(), reverse=True)):
         save(tmp_path / f"renamed/{index}.bmp", read_image(path))
@@ -85,6 +86,7 @@ def test_a_folder_is_recognised_by_its_pixels(fixtures, tmp_path):
     assert own_lr.summary["fingerprint"][0] != runs[0].summary["fingerprint"][0]
 
 
+@pytest.mark.slow
 def test_another_crop_a_part_or_a_superset_is_never_the_standard_set(fixtures, tmp_path):
     for path in sorted((fixtures / "data/Set5/HR").iterdir()):
         save(tmp_path / "more" / path.name, read_image(path))
@@ -96,11 +98,10 @@ def test_another_crop_a_part_or_a_superset_is_never_the_standard_set(fixtures, t
     )
 
 
+@pytest.mark.slow
 def test_a_named_set_and_a_copy_of_it_keep_their_own_rows(fixtures, standard_data):
-    assert bicubic(fixtures / "copies/srcnn/Set5", "set5").summary["dataset"].tolist() == [
-        "Set5 (folder)",
-        "set5",
-    ]
+    summary = bicubic(fixtures / "copies/srcnn/Set5", "set5").summary
+    assert summary["dataset"].tolist() == ["Set5 (folder)", "set5"]
 
 
 def test_an_incomplete_div2k_is_refused(fixtures, tmp_path, monkeypatch, cli):
@@ -112,13 +113,14 @@ def test_an_incomplete_div2k_is_refused(fixtures, tmp_path, monkeypatch, cli):
     )
 
 
-def test_small_copies_under_div2k_s_names_are_refused(tmp_path, monkeypatch, cli):
+def test_other_images_with_the_names_of_div2k_are_refused(tmp_path, monkeypatch, cli):
     for number in range(801, 901):
         save(tmp_path / f"DIV2K_valid_HR/{number:04}.png", CAT)
     monkeypatch.setenv("SRBENCH_DATA", str(tmp_path))
     assert_refused(cli("fetch", "div2k"), "0802.png is not div2k's image")
 
 
+@pytest.mark.slow
 def test_no_more_than_a_few_images_are_held_at_once(tmp_path):
     def peak(count):
         for index in range(count):

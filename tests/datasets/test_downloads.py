@@ -20,11 +20,13 @@ from srbench.images.resize import make_lr
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        server, start = self.server, int(self.headers.get("Range", "bytes=0-")[6:-1])
+        server = self.server
+        start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").removesuffix("-"))
         server.requests.append((self.path, start))
         if (body := server.files.get(self.path)) is None:
             return self.send_error(404)
-        start *= server.ranges
+        if not server.supports_ranges:
+            start = 0
         self.send_response(206 if start else 200)
         self.send_header("Content-Length", str(len(body) - start))
         self.end_headers()
@@ -37,7 +39,10 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def mirror(monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.files, server.requests, server.cut_at, server.ranges = {}, [], None, True
+    server.files = {}
+    server.requests = []
+    server.cut_at = None  # the byte at which a response breaks off
+    server.supports_ranges = True
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.setenv("SRBENCH_MIRROR", f"http://127.0.0.1:{server.server_port}")
     yield server
@@ -59,7 +64,8 @@ def cached(tmp_path):
 
 
 def tar_of(files, mode="w:gz"):
-    with tarfile.open(fileobj=(packed := io.BytesIO()), mode=mode) as tar:
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode=mode) as tar:
         for name, content in files.items():
             member = tarfile.TarInfo(name)
             member.size = len(content)
@@ -68,7 +74,8 @@ def tar_of(files, mode="w:gz"):
 
 
 def zip_of(files):
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
         for name, content in files.items():
             archive.writestr(name, content)
     return packed.getvalue()
@@ -79,18 +86,19 @@ def serve(mirror, tmp_path, monkeypatch):
     """Serves a named set's archive with stand-in images, and expects that archive's checksum."""
 
     def serve_set(name, extra=()):
-        numbered, archive = sources.NUMBERED[name], sources.NUMBERED[name].archive
+        numbered = sources.NUMBERED[name]
+        archive = numbered.archive
         names = numbered.names[:12]
         paths = [
             save(tmp_path / f"source/{n}.png", photo("coffee", 96, 96, top=i)) for i, n in enumerate(names)
         ]
-        files = {f"{numbered.folder}/{path.name}": path.read_bytes() for path in paths} | dict.fromkeys(
-            extra, b"x"
-        )
-        packed = (tar_of if archive.folder_md5 else zip_of)(files)
+        files = {f"{numbered.folder}/{path.name}": path.read_bytes() for path in paths}
+        files |= dict.fromkeys(extra, b"x")
         if archive.folder_md5:
+            packed = tar_of(files)
             archive = replace(archive, folder_md5=folder_md5(paths))
         else:
+            packed = zip_of(files)
             checksum = f"sha256:{hashlib.sha256(packed).hexdigest()}"
             archive = replace(archive, remote=replace(archive.remote, checksum=checksum))
         monkeypatch.setitem(
@@ -102,7 +110,8 @@ def serve(mirror, tmp_path, monkeypatch):
     return serve_set
 
 
-def test_downloads_are_verified_cached_and_mended(tmp_path, selfexsr):
+@pytest.mark.slow
+def test_downloads_are_verified_cached_and_repaired(tmp_path, selfexsr):
     assert bicubic("set5", "set14").summary["psnr"].round(2).tolist() == [28.43, 26.09]
     assert len(selfexsr.requests) == 19
     (tmp_path / "cache/datasets/Set5/x4/bird.png").write_bytes(b"damaged")
@@ -110,6 +119,7 @@ def test_downloads_are_verified_cached_and_mended(tmp_path, selfexsr):
     assert selfexsr.requests[19:] == [("/data/Set5/image_SRF_4/img_002_SRF_4_HR.png", 0)]
 
 
+@pytest.mark.slow
 def test_a_saved_web_page_is_discarded_and_the_next_source_is_tried(fixtures, mirror, monkeypatch):
     mirror.files["/data/Set5/image_SRF_4/img_001_SRF_4_HR.png"] = b"<html>Sign in</html>"
     files = {
@@ -146,6 +156,7 @@ def test_an_unreachable_download_names_each_source_and_where_to_put_the_files(cl
     assert_refused(cli("fetch", "bsd100"), "img_001_SRF_4_HR.png", "benchmark.tar", "DIR/BSD100")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["div2k", "div2k-train", "pirm", "pirm-test"])
 def test_an_archive_is_fetched_once_and_none_of_it_leaves_its_folder(tmp_path, mirror, serve, cli, name):
     folder = sources.NUMBERED[name].folder
@@ -166,7 +177,8 @@ def test_an_archive_is_fetched_once_and_none_of_it_leaves_its_folder(tmp_path, m
 @pytest.mark.parametrize("ranges", [True, False])
 def test_an_interrupted_download_continues(mirror, serve, ranges):
     serve("div2k")
-    mirror.cut_at, mirror.ranges = 140_000, ranges
+    mirror.cut_at = 140_000
+    mirror.supports_ranges = ranges
     with pytest.raises(srbench.InputError, match="Could not download"):
         srbench.fetch("div2k")
     mirror.cut_at = None
@@ -174,6 +186,7 @@ def test_an_interrupted_download_continues(mirror, serve, ranges):
     assert [start > 100_000 for _, start in mirror.requests] == [False, True]
 
 
+@pytest.mark.slow
 def test_two_fetches_at_once_download_each_file_once(selfexsr, tmp_path):
     command = [sys.executable, "-m", "srbench", "fetch", "set14"]
     processes = [
@@ -183,14 +196,14 @@ def test_two_fetches_at_once_download_each_file_once(selfexsr, tmp_path):
     assert len(selfexsr.requests) == len(cached(tmp_path)) == 14
 
 
-def test_the_folder_checksum_is_deepinv_s(fixtures):
+def test_the_folder_checksum_equals_that_of_deepinv(fixtures):
     assert (
         folder_md5((fixtures / "copies/basicsr/Set5/original").iterdir())
         == "e128ede786dabb7ebeee99e5fa1ad985"
     )
 
 
-def test_niqe_s_model_is_downloaded_and_verified(fixtures, mirror, cli):
+def test_the_niqe_model_is_downloaded_and_verified(fixtures, mirror, cli):
     words = ["run", "--methods", "bicubic", "--metrics", "niqe", "--limit", "1", "--no-speed"]
     assert_refused(cli(*words), "HTTP 404", "Save that file as")
     mirror.files["/niqe_pris_params.npz"] = (fixtures / "oracles/niqe/niqe_pris_params.npz").read_bytes()
@@ -202,6 +215,7 @@ def test_lr_is_written_out_and_nothing_else_is_overwritten(photos, tmp_path, cli
     written = read_image(tmp_path / "lr/photos/cup.png")
     assert (written == make_lr(read_image(photos / "cup.png"), 2)).all()
     assert_refused(
-        cli("fetch", photos, "--lr", "lr", "--scale", "2", "--degradation", "noise"), "is not this LR"
+        cli("fetch", photos, "--lr", "lr", "--scale", "2", "--degradation", "noise"),
+        "holds a different image",
     )
-    assert_refused(cli("fetch", photos, "--lr", tmp_path), "is not this LR")
+    assert_refused(cli("fetch", photos, "--lr", tmp_path), "holds a different image")

@@ -1,14 +1,28 @@
+import tempfile
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 import srbench
 from helpers import assert_refused, bicubic, photo, save
-from srbench.datasets.layouts import find_images
+from srbench.datasets.layouts import find_images, split_files
 from srbench.images.resize import make_lr
 
 CAT, CUP = photo("chelsea", 96, 120), photo("coffee", 96, 120)
+
+
+def found_in(folder, scale):
+    """Each image's name, with the relative paths of its HR file and any LR file, joined by a space."""
+    found = {}
+    for name, files in find_images(folder, scale).items():
+        paths = [path for path in split_files(files) if path]
+        found[name] = " ".join(path.relative_to(folder).as_posix() for path in paths)
+    return found
 
 
 def touch(folder, files):
@@ -24,6 +38,7 @@ def touch(folder, files):
         ("box4.png a.png", 4, {"a": "a.png", "box4": "box4.png"}),
         ("a.png ax2.png ax4.png", 2, {"a": "a.png ax2.png"}),
         ("a.png ax2.png ax4.png", 3, {"a": "a.png"}),
+        ("a_.png a_x4.png", 4, {"a_": "a_.png a_x4.png"}),
         ("a_HR.png a_LR4.png", 4, {"a": "a_HR.png a_LR4.png"}),
         ("HR/x4/a_HR_x4.png LR/x4/a_LRBI_x4.png", 4, {"a": "HR/x4/a_HR_x4.png LR/x4/a_LRBI_x4.png"}),
         ("HR/a.png original/a.png", 4, {"a": "HR/a.png"}),
@@ -64,13 +79,7 @@ def touch(folder, files):
 )
 def test_each_layout_is_paired_by_name(tmp_path, files, scale, expected):
     touch(tmp_path, files)
-    found = {
-        name: " ".join(
-            p.relative_to(tmp_path).as_posix() for p in (each if isinstance(each, tuple) else [each])
-        )
-        for name, each in find_images(tmp_path, scale).items()
-    }
-    assert found == expected
+    assert found_in(tmp_path, scale) == expected
 
 
 @pytest.mark.parametrize(
@@ -95,8 +104,66 @@ def test_an_ambiguous_folder_is_refused_in_one_error(tmp_path, files, complaint)
         find_images(tmp_path, 4)
 
 
+# The paths of an image's HR file and of its LR file, in each documented layout.
+LAYOUTS = st.sampled_from(
+    [
+        ("{name}.png", "{name}x{scale}.png"),
+        ("{name}_HR.png", "{name}_LR.png"),
+        ("{name}_GT.bmp", "{name}_LR{scale}.png"),
+        ("HR/{name}.png", "LR/{name}.jpg"),
+        ("HR/{name}.png", "LR_bicubic/X{scale}/{name}x{scale}.png"),
+        ("DIV2K_valid_HR/{name}.png", "DIV2K_valid_LR_bicubic/X{scale}/{name}x{scale}.png"),
+        ("GTmod12/{name}.png", "LRbicx{scale}/{name}.png"),
+        ("Original/{name}.png", "{scale}x_downsampled/{name}.png"),
+        ("image_SRF_{scale}/{name}_SRF_{scale}_HR.png", "image_SRF_{scale}/{name}_SRF_{scale}_LR.png"),
+    ]
+)
+# Few letters, so that one name is often the start of another. None of them can spell a mark such as `x4`.
+# `a` and `a_` do not occur together, since `a_x4` could belong to either.
+NAMES = st.lists(
+    st.text("a14_-\u00e9", min_size=1, max_size=3),
+    min_size=2,
+    max_size=5,
+    unique_by=lambda name: name.rstrip("_-"),
+)
+SCALES = st.sampled_from([2, 3, 4, 8])
+
+
+def paths_by_name(layout, names, scale):
+    return {name: [path.format(name=name, scale=scale) for path in layout] for name in names}
+
+
+def find_among(paths, scale):
+    with tempfile.TemporaryDirectory() as folder:
+        touch(Path(folder), " ".join(paths))
+        return found_in(Path(folder), scale)
+
+
+@given(LAYOUTS, NAMES, SCALES)
+def test_every_hr_image_is_paired_with_its_own_lr_image(layout, names, scale):
+    pairs = paths_by_name(layout, names, scale)
+    found = find_among([path for pair in pairs.values() for path in pair], scale)
+    assert list(found.items()) == [(name, " ".join(pairs[name])) for name in sorted(names)]
+
+
+@given(LAYOUTS, NAMES, SCALES)
+def test_a_missing_lr_image_is_an_error_that_names_its_hr_image(layout, names, scale):
+    (hr_alone, _), *others = paths_by_name(layout, names, scale).values()
+    with pytest.raises(srbench.InputError) as raised:
+        find_among([hr_alone, *(path for pair in others for path in pair)], scale)
+    assert f"has HR with no LR: {Path(hr_alone).name}. " in str(raised.value)
+
+
+@given(LAYOUTS.filter(lambda layout: "{scale}" in layout[1]), NAMES, st.permutations([2, 3, 4, 8]))
+def test_lr_images_for_another_scale_are_neither_paired_nor_scored_as_hr(layout, names, scales):
+    scale, other_scale, *_ = scales
+    pairs = paths_by_name(layout, names, other_scale)
+    found = find_among([path for pair in pairs.values() for path in pair], scale)
+    assert found == {name: hr for name, (hr, _) in pairs.items()}
+
+
 @pytest.mark.parametrize("scale", [2, 3, 4, 8])
-def test_own_lr_that_is_matlab_s_scores_as_made_lr_does(tmp_path, scale):
+def test_supplied_lr_from_matlab_scores_the_same_as_made_lr(tmp_path, scale):
     save(tmp_path / "set/HR/cat.png", CAT)
     save(tmp_path / f"set/LR_bicubic/X{scale}/catx{scale}.png", make_lr(CAT, scale))
     results = bicubic("set", "set/HR", scale=scale)

@@ -46,6 +46,8 @@ def test_a_chain_is_named_with_every_step_and_value(text, canonical):
         ("blur:sigma=0", "above 0"),
         ("blur:size=4", "odd"),
         ("blur:angle=30", "across="),
+        ("noise:sigma=256", "at most 255"),
+        ("noise:seed=-1", "cannot be negative"),
         ("jpeg:quality=101", "1 to 100"),
         ("kernel", "kernel:path=FILE"),
         ("kernel:path=none.npy", "none.npy cannot be read"),
@@ -59,12 +61,12 @@ def test_a_bad_chain_is_refused(cli, text, words):
     ("options", "sigmas"),
     [("sigma=2", (2, 2)), ("sigma=2:across=0.5", (0.5, 2)), ("sigma=2:across=0.5:angle=90", (2, 0.5))],
 )
-def test_blur_equals_scipy_s(options, sigmas):
+def test_blur_equals_scipy(options, sigmas):
     blurred = scipy.ndimage.gaussian_filter(CAT.astype(float), sigmas, radius=6, axes=(0, 1))
     assert (degrade(f"blur:{options}") == make_lr(blurred.round().astype(np.uint8), 4)).all()
 
 
-def test_a_blur_s_angle_is_anticlockwise():
+def test_the_angle_of_a_blur_is_anticlockwise():
     dot = np.zeros((42, 42, 3), np.uint8)
     dot[21, 21] = 255
     lr = degrade("blur:sigma=4:across=0.5:angle=45+nearest", dot, 2)
@@ -89,21 +91,24 @@ def test_an_odd_kernel_is_centred_at_an_even_scale():
 
 
 @pytest.mark.parametrize("weights", [np.zeros((3, 3)), np.ones((3, 3, 3)), np.full((3, 3), np.nan)])
-def test_a_file_that_is_no_kernel_is_refused(weights):
+def test_a_file_that_is_not_a_kernel_is_refused(weights):
     np.save("k.npy", weights)
     with pytest.raises(srbench.InputError, match=r"k\.npy"):
         degrade("kernel:path=k.npy")
 
 
-def test_noise_has_its_sigma_and_jpeg_is_pillow_s():
-    assert degrade("noise:sigma=12", np.full((400, 400, 3), 128, np.uint8)).std() == pytest.approx(
-        12, rel=0.02
-    )
-    Image.fromarray(make_lr(CAT, 4)).save(file := io.BytesIO(), "JPEG", quality=30)
+def test_noise_has_its_sigma():
+    grey = np.full((400, 400, 3), 128, np.uint8)
+    assert degrade("noise:sigma=12", grey).std() == pytest.approx(12, rel=0.02)
+
+
+def test_jpeg_equals_pillow():
+    file = io.BytesIO()
+    Image.fromarray(make_lr(CAT, 4)).save(file, "JPEG", quality=30)
     assert (degrade("jpeg:quality=30") == np.asarray(Image.open(file))).all()
 
 
-def test_noise_follows_the_image_and_not_its_name_its_set_or_the_run_s_seed(photos, tmp_path):
+def test_noise_depends_on_the_pixels_and_not_on_the_name_the_set_or_the_seed_of_the_run(photos, tmp_path):
     (tmp_path / "other").mkdir()
     shutil.copy(photos / "cup.png", tmp_path / "other/a.png")
     first = bicubic(photos, degradation="noise").images["psnr"][1]
@@ -130,6 +135,7 @@ def test_a_method_is_told_the_degradation_only_on_request(photos, cli):
     assert_refused(cli("run", "--methods", "bicubic:told=true"), "cannot be told")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["zssr:steps=60", "umgsr:steps=60:loss=mse"])
 def test_being_told_a_blur_helps(photos, name):
     blind, told = quick([name, f"{name}:told=true"], photos, degradation="blur:sigma=3", limit=1)["psnr"]

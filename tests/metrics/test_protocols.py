@@ -22,6 +22,7 @@ HR = photo("chelsea", 120, 144)
 SR = (HR + np.random.default_rng(0).normal(0, 6, HR.shape)).clip(0, 255).astype(np.uint8)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("standard_data")
 @pytest.mark.parametrize(
     ("dataset", "protocol", "psnr", "ssim"),
@@ -31,7 +32,7 @@ SR = (HR + np.random.default_rng(0).normal(0, 6, HR.shape)).clip(0, 255).astype(
         ("set14", "y-classic", 25.99, 0.702),
     ],
 )
-def test_bicubic_reproduces_each_protocol_s_reference(dataset, protocol, psnr, ssim):
+def test_bicubic_reproduces_the_reference_of_each_protocol(dataset, protocol, psnr, ssim):
     row = bicubic(dataset, protocol=protocol).summary.iloc[0]
     assert (row["protocol"], round(row["psnr"], 2), round(row["ssim"], 3)) == (protocol, psnr, ssim)
 
@@ -57,7 +58,7 @@ def test_each_protocol_equals_scikit_image(protocol, border, rounded):
 
 @pytest.mark.parametrize("channel", ["y", "rounded-y", "grey", "rgb"])
 @pytest.mark.parametrize("name", ["psnr", "ssim", "rmse"])
-def test_the_gpu_s_formulas_give_the_cpu_s_scores(name, channel):
+def test_the_gpu_formulas_give_the_cpu_scores(name, channel):
     pair = srbench.Pair(SR, HR, 3, channel)
     assert getattr(fidelity_on_gpu, name)(pair, CPU) == pytest.approx(getattr(fidelity, name)(pair), abs=1e-6)
 
@@ -68,7 +69,7 @@ def test_rounded_luma_is_exact_for_random_colours():
     assert (planes(rgb, "rounded-y")[0] == exact).all()
 
 
-def test_only_y_classic_takes_a_grey_image_s_values_as_luma():
+def test_only_y_classic_takes_the_values_of_a_grey_image_as_luma():
     mse = {
         p: srbench.score(SR[..., 0], HR[..., 0], protocol=p, metrics="mse")["mse"]
         for p in ("rgb", "y-classic", "y")
@@ -90,12 +91,14 @@ def niqe(fixtures, tmp_path):
     return Niqe()
 
 
-def test_niqe_equals_matlab_s(niqe, fixtures):
+def test_niqe_equals_matlab(niqe, fixtures):
     baboon = read_image(fixtures / "oracles/niqe/baboon.png")
     assert niqe(srbench.Pair(baboon, baboon, 0)) == pytest.approx(5.72957, abs=1e-4)
     folder = fixtures / "oracles/iqa_calibration"
     rows = csv.DictReader((folder / "results_official.csv").read_text().splitlines())
-    for name, official in list(next(row for row in rows if row["Method"] == "niqe").items())[1:]:
+    official_scores = next(row for row in rows if row["Method"] == "niqe")
+    del official_scores["Method"]
+    for name, official in official_scores.items():
         ours = niqe.of_plane(planes(read_image(folder / "dist_dir" / name), "grey")[0])
         assert ours == pytest.approx(float(official), abs=0.5 if name == "I19.bmp" else 0.02)
 
@@ -122,11 +125,12 @@ def test_the_spectral_distance_grows_with_blur_and_ignores_a_mirror():
     assert mirrored < 1e-3 < distances[0] < distances[1] < distances[2]
 
 
-def test_pyiqa_is_asked_for_where_it_is_missing(cli, monkeypatch):
+def test_a_missing_pyiqa_is_named_with_its_install_command(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyiqa", None)
     assert_refused(cli("run", "--methods", "bicubic", "--metrics", "pyiqa:pi"), "pip install pyiqa")
 
 
+@pytest.mark.slow
 def test_a_pyiqa_metric_has_its_direction_version_and_official_value(fixtures, photos):
     pytest.importorskip("pyiqa", reason="needs the pyiqa extra")
     entry = bicubic(photos, metrics="pyiqa:gmsd").manifest["metrics"]["pyiqa:gmsd"]

@@ -119,6 +119,7 @@ def test_unscorable_images_are_refused(sr, hr, complaint):
         srbench.score(sr, hr)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "expected"),
     [("I03", 0.761406), ("I04", 0.209047), ("I06", 0.054361), ("I08", 0.047481), ("I19", 0.597137)],
@@ -129,12 +130,13 @@ def test_lpips_equals_the_reference_packages(fixtures, name, expected):
     assert srbench.score(sr, hr, metrics="lpips")["lpips"] == pytest.approx(expected, abs=1e-5)
 
 
-def test_lpips_does_not_depend_on_strips_kept_features_or_nnpack(monkeypatch):
+@pytest.mark.slow
+def test_lpips_does_not_depend_on_strips_cached_features_or_nnpack(monkeypatch):
     first, second = photo("chelsea", 67, 93), photo("coffee", 67, 93)
     pairs = [Pair(hr // step * step, hr, 4) for hr, step in ((first, 16), (first, 32), (second, 16))]
     monkeypatch.setattr("srbench.metrics.fast_vgg.STRIP_VALUES", 1)
     fast = list(map(Lpips(CPU), pairs))
     monkeypatch.setattr("torch.backends.nnpack.is_available", lambda: False)
-    monkeypatch.setattr("srbench.metrics.lpips.MOST_KEPT_PIXELS", 0)
+    monkeypatch.setattr("srbench.metrics.lpips.MAX_CACHED_PIXELS", 0)
     assert fast == pytest.approx(list(map(Lpips(CPU), pairs)), abs=1e-6)
     assert len(set(fast)) == 3
