@@ -30,6 +30,7 @@ def test_every_copy_of_set5_is_the_same_set(fixtures, monkeypatch, scale):
     assert runs[0].images["image"].tolist() == ["baby", "bird", "butterfly", "head", "woman"]
 
 
+@pytest.mark.slow
 def test_a_partial_or_cropped_copy_is_not_set5(fixtures, tmp_path, monkeypatch, cli):
     shutil.copytree(
         fixtures / "copies/basicsr/Set5/GTmod12", tmp_path / "data/Set5", copy_function=shutil.copyfile
@@ -63,6 +64,7 @@ def test_folders_of_one_name_are_told_apart(tmp_path):
     assert summary["fingerprint"].is_unique
 
 
+@pytest.mark.slow
 def test_a_limit_labels_the_subset():
     for limit, name in ((2, "sample (first 2)"), (3, "sample")):
         row = bicubic("sample", limit=limit).summary.iloc[0]

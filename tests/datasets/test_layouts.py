@@ -171,6 +171,7 @@ def test_supplied_lr_from_matlab_scores_the_same_as_made_lr(tmp_path, scale):
     assert len(results.summary[["psnr", "degradation", "fingerprint"]].drop_duplicates()) == 1
 
 
+@pytest.mark.slow
 def test_lr_from_another_downscaler_is_its_own_degradation(tmp_path, cli):
     save(tmp_path / "set/HR/cat.png", CAT)
     save(tmp_path / "set/LR/cat.png", cv2.resize(CAT, (30, 24), interpolation=cv2.INTER_CUBIC))

@@ -108,6 +108,7 @@ def test_jpeg_equals_pillow():
     assert (degrade("jpeg:quality=30") == np.asarray(Image.open(file))).all()
 
 
+@pytest.mark.slow
 def test_noise_depends_on_the_pixels_and_not_on_the_name_the_set_or_the_seed_of_the_run(photos, tmp_path):
     (tmp_path / "other").mkdir()
     shutil.copy(photos / "cup.png", tmp_path / "other/a.png")

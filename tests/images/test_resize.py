@@ -17,6 +17,7 @@ def test_lr_equals_the_official_set5_files(fixtures, scale):
         np.testing.assert_array_equal(make_lr(crop_to_scale(read_image(path), scale), scale), official)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["0802", "0803", "0853", "0868"])
 def test_lr_equals_the_official_div2k_files(fixtures, name):
     hr = read_image(fixtures / f"data/DIV2K_valid_10/{name}.png")
