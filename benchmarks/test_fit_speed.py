@@ -1,7 +1,7 @@
-"""The zero-shot fits over Set5, as srbench runs them and as a plain PyTorch loop does.
+"""The zero-shot fits over Set5, timed as srbench runs them and as a plain PyTorch loop in fp32.
 
-Both take the same crops, losses and optimiser, and the plain loop stays in fp32.
-Time is in proportion to the steps, so both take fewer.
+Both use the same crops, losses and optimiser. Time is in proportion to the number of steps, so both take
+fewer steps than the recipe.
 """
 
 from dataclasses import replace
@@ -16,37 +16,41 @@ from srbench.images.pixels import crop_to_scale, read_image
 from srbench.images.resize import make_lr
 from srbench.images.tensors import to_tensor
 from srbench.toolkit import Vgg, load_vgg, resize
-from srbench_common import InputCrops, Soap, make_pair, set_rate, warm_then_decay
+from srbench_common import InputCrops, Soap, make_pair, set_rate
 from srbench_umgsr import fit as umgsr
 from srbench_umgsr.recipes import QUICK as UMGSR
 from srbench_zssr import fit as zssr
 from srbench_zssr.network import Zssr
 from srbench_zssr.recipes import QUICK as ZSSR
 
-CPU, STEPS = torch.device("cpu"), 40
+CPU = torch.device("cpu")
+STEPS = 40
 
 
 def plain_umgsr(fitter, image):
-    recipe, network, vgg = fitter.recipe, fitter.new_network(), Vgg(16).requires_grad_(False)
+    recipe = fitter.recipe
+    network = fitter.new_network()
+    vgg = Vgg(16).requires_grad_(False)
     vgg.load_state_dict(fitter.vgg.state_dict())
-    optimizer, crops = (
-        torch.optim.Adam(network.parameters(), betas=recipe.betas),
-        InputCrops([image], 4, recipe),
-    )
+    optimizer = torch.optim.Adam(network.parameters(), betas=recipe.betas)
+    crops = InputCrops([image], 4, recipe)
     for step in range(STEPS):
         optimizer.param_groups[0]["lr"] = umgsr.rate_at(step, STEPS, recipe)
         lr, hr = (each.contiguous() for each in make_pair(crops.draw(), 4))
         optimizer.zero_grad()
-        sum(fitter.losses(network(lr), hr, None if step % recipe.vgg_every else vgg).values()).backward()
+        losses = fitter.losses(network(lr), hr, vgg if step % recipe.vgg_every == 0 else None)
+        sum(losses.values()).backward()
         optimizer.step()
     return network
 
 
 def plain_zssr(fitter, image):
-    recipe, network = fitter.recipe, Zssr(4, fitter.recipe)
-    optimizer, crops = Soap(network.parameters()), InputCrops([image], 2, recipe)
-    for step in range(STEPS):
-        set_rate(optimizer, recipe.rate * warm_then_decay((step + 0.5) / STEPS, zssr.WARM_UP, 1))
+    recipe = fitter.recipe
+    network = Zssr(4, recipe)
+    optimizer = Soap(network.parameters())
+    crops = InputCrops([image], 2, recipe)
+    for step, rate in enumerate(zssr.linear_rates(recipe.rate, STEPS)):
+        set_rate(optimizer, rate)
         hr = crops.draw().contiguous() / 255
         blurred = resize(resize(hr, (hr.shape[2] // 2, hr.shape[3] // 2)), hr.shape[2:]).contiguous()
         optimizer.zero_grad()
@@ -61,9 +65,11 @@ def plain_zssr(fitter, image):
 def test_fit(benchmark, data, method, loop):
     benchmark.group = f"{method}, {STEPS} steps for each image of Set5"
     if method == "umgsr":
-        fitter, plain = umgsr.Fitter(4, True, replace(UMGSR, steps=STEPS), load_vgg(16, CPU)), plain_umgsr
+        fitter = umgsr.Fitter(4, two_step=True, recipe=replace(UMGSR, steps=STEPS), vgg=load_vgg(16, CPU))
+        plain = plain_umgsr
     else:
-        fitter, plain = zssr.Fitter(4, replace(ZSSR, steps=STEPS), None), plain_zssr
+        fitter = zssr.Fitter(4, replace(ZSSR, steps=STEPS), degrade=None)
+        plain = plain_zssr
     targets = [crop_to_scale(read_image(path), 4) for path in sorted((data / "Set5/HR").iterdir())]
     inputs = [to_tensor(make_lr(hr, 4), CPU) for hr in targets]
 
@@ -74,7 +80,8 @@ def test_fit(benchmark, data, method, loop):
     networks = benchmark.pedantic(lambda: list(map(fit, inputs)), rounds=1)
     with torch.inference_mode():
         psnr = fmean(
-            srbench.score(n(lr), hr)["psnr"] for n, lr, hr in zip(networks, inputs, targets, strict=True)
+            srbench.score(network(lr), hr)["psnr"]
+            for network, lr, hr in zip(networks, inputs, targets, strict=True)
         )
     print(f"{method}, {loop}: {psnr:.3f} dB")
-    assert psnr > 28.43  # bicubic's
+    assert psnr > 28.43  # bicubic's PSNR on Set5

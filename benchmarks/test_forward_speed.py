@@ -1,4 +1,4 @@
-"""DSCSRGAN's forward pass, as srbench runs it and as the plain module does."""
+"""DSCSRGAN's forward pass, timed as srbench runs it and as the plain module."""
 
 import pytest
 import torch
@@ -15,9 +15,11 @@ CPU = torch.device("cpu")
 
 @pytest.mark.parametrize("path", ["srbench", "plain"])
 def test_dscsrgan(benchmark, hr, path):
-    model, lr = load_model(Options(), srbench.Setup(4, CPU)), to_tensor(make_lr(hr, 4), CPU)
+    model = load_model(Options(), srbench.Setup(4, CPU))
+    lr = to_tensor(make_lr(hr, 4), CPU)
     tuned = place(model.scored_network, CPU)
-    network, given = (tuned, lr) if path == "srbench" else (model.network, lr.contiguous())
+    network = tuned if path == "srbench" else model.network
+    given = lr if path == "srbench" else lr.contiguous()
     with torch.inference_mode():
         sr = benchmark.pedantic(network, (given,), rounds=15 if len(hr) < 1000 else 3)
         torch.testing.assert_close(sr, tuned(lr), atol=1e-5, rtol=0)

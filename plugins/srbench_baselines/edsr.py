@@ -6,23 +6,28 @@ from torch import Tensor, nn
 from srbench_common import conv, icnr_, shuffle_factors, zero_
 
 DIV2K_MEAN = (0.4488, 0.4371, 0.4040)
-# The paper scales the blocks of its large model, and not those of its baseline.
-LARGE_WIDTH, LARGE_GAIN = 256, 0.1
+# The paper scales down each block's residual in its large model, but not in its baseline.
+LARGE_WIDTH = 256
+LARGE_RESIDUAL_SCALE = 0.1
 
 
 class Block(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.conv1, self.conv2 = conv(width, width), conv(width, width)
-        self.gain = LARGE_GAIN if width >= LARGE_WIDTH else 1
+        self.conv1 = conv(width, width)
+        self.conv2 = conv(width, width)
+        self.residual_scale = LARGE_RESIDUAL_SCALE if width >= LARGE_WIDTH else 1
         zero_(self.conv2)  # each block starts as the identity
 
     def forward(self, x: Tensor) -> Tensor:
-        return x.add(self.conv2(self.conv1(x).relu_()), alpha=self.gain)
+        return x.add(self.conv2(self.conv1(x).relu_()), alpha=self.residual_scale)
 
 
 class Edsr(nn.Module):
-    """Works on [0, 1]. The authors' works on 0..255, which is the same network with 255 times the biases."""
+    """Takes values in [0, 1].
+
+    The authors' network takes 0..255. It is otherwise the same, with biases that are 255 times as large.
+    """
 
     mean: Tensor
 

@@ -1,9 +1,10 @@
-"""The baselines' options."""
+"""The baselines' options. docs/methods.md describes them."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-MAX_BLOCKS, MAX_WIDTH = 256, 1024
+MAX_BLOCKS = 256
+MAX_WIDTH = 1024
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The methods with nothing to learn: MATLAB's interpolations, and iterative back-projection."""
+"""The methods that need no training: MATLAB's interpolations, and iterative back-projection."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 SUMMARIES: dict[Kernel, str] = {
     "bicubic": "MATLAB's cubic interpolation",
     "bilinear": "Linear interpolation",
-    "lanczos": "Lanczos interpolation, three lobes",
-    "nearest": "Each pixel repeated",
+    "lanczos": "Lanczos interpolation with three lobes",
+    "nearest": "Nearest neighbour: each pixel is repeated",
 }
 PUBLISHED_BICUBIC = tuple(
     srbench.Published(dataset=dataset, psnr=psnr, source="The literature, on rounded luma")

@@ -8,7 +8,8 @@ from srbench.toolkit import Kernel, enlarge
 class Interpolation(nn.Module):
     def __init__(self, scale: int, kernel: Kernel) -> None:
         super().__init__()
-        self.scale, self.kernel = scale, kernel
+        self.scale = scale
+        self.kernel = kernel
 
     def forward(self, lr: Tensor) -> Tensor:
         return enlarge(lr, self.scale, self.kernel)

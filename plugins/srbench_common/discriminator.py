@@ -1,9 +1,11 @@
-"""SRGAN's discriminator, with a global mean in place of its first dense layer."""
+"""SRGAN's discriminator, with global average pooling in place of its first dense layer."""
+
+from itertools import pairwise
 
 from torch import nn
 
 WIDTHS = (64, 64, 128, 128, 256, 256, 512, 512)
-SLOPE = 0.2
+LEAKY_SLOPE = 0.2
 
 
 class Discriminator(nn.Sequential):
@@ -11,20 +13,21 @@ class Discriminator(nn.Sequential):
 
     def __init__(self, *, batch_norm: bool = False) -> None:
         layers: list[nn.Module] = []
-        for index, (inputs, outputs) in enumerate(zip((3, *WIDTHS), WIDTHS, strict=False)):
-            layers.append(nn.Conv2d(inputs, outputs, 3, stride=1 + index % 2, padding=1))
+        for index, (inputs, outputs) in enumerate(pairwise((3, *WIDTHS))):
+            stride = 2 if index % 2 else 1
+            layers.append(nn.Conv2d(inputs, outputs, 3, stride=stride, padding=1))
             if batch_norm and index > 0:
                 layers.append(nn.BatchNorm2d(outputs))
-            layers.append(nn.LeakyReLU(SLOPE, inplace=True))
+            layers.append(nn.LeakyReLU(LEAKY_SLOPE, inplace=True))
         super().__init__(
             *layers,
             nn.AdaptiveAvgPool2d(1),
             nn.Conv2d(WIDTHS[-1], 1024, 1),
-            nn.LeakyReLU(SLOPE, inplace=True),
+            nn.LeakyReLU(LEAKY_SLOPE, inplace=True),
             nn.Conv2d(1024, 1, 1),
             nn.Flatten(0),
         )
-        # Without BN, torch's default scale would shrink the signal to nothing over ten layers.
+        # Without batch norm, torch's default initialisation lets the signal vanish over ten layers.
         for layer in self:
             if isinstance(layer, nn.Conv2d):
-                nn.init.kaiming_normal_(layer.weight, SLOPE)
+                nn.init.kaiming_normal_(layer.weight, LEAKY_SLOPE)

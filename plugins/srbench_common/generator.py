@@ -1,4 +1,4 @@
-"""A generator after SRGAN's, with its convolutions left open, and the exact rewrite that makes it fast."""
+"""SRGAN's generator with a choice of convolution and activation, and a faster form with the same output."""
 
 from collections.abc import Callable
 from copy import deepcopy
@@ -12,17 +12,21 @@ from srbench.toolkit.refine import Tiled
 from srbench_common.layers import conv, conv_before_shuffle, favour_centre_, icnr_, shuffle_factors, zero_
 
 WIDTH = 64
-TAIL_TILE, TAIL_REACH = 128, 3
+# On a CPU the last two convolutions run in tiles of this side. They reach this far beyond a tile.
+TAIL_TILE = 128
+TAIL_REACH = 3
+# Stored on the model's card, by which runs are compared, so the wording must stay.
 FOLDING_DESCRIPTION = (
     "batch norm merged into the convs; the last shuffle and 9x9 conv folded into one smaller conv"
 )
 
 MakeConv = Callable[[int, int], nn.Module]
-"""Given the channels in and out, builds a conv, or a module whose last child is one."""
+"""Takes the input and output channels. Builds a convolution, or a module whose last child is one."""
 
 
 class Block(nn.Module):
-    # Children are declared in the order that they run, which is how other people's checkpoints list them.
+    """A residual block. Its layers are declared in running order, as third-party checkpoints list them."""
+
     def __init__(self, make_conv: MakeConv, make_activation: Callable[[], nn.Module]) -> None:
         super().__init__()
         self.conv1 = make_conv(WIDTH, WIDTH)
@@ -35,10 +39,10 @@ class Block(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         return x + self.norm2(self.conv2(self.activation(self.norm1(self.conv1(x)))))
 
-    def absorb_norms(self) -> None:
-        """Merges each batch norm's running statistics into the conv before it."""
+    def merge_batch_norms(self) -> None:
+        """Merges each batch norm's running statistics into the convolution before it."""
         for layer, norm in ((self.conv1, self.norm1), (self.conv2, self.norm2)):
-            *_, last = layer.modules()
+            last = list(layer.modules())[-1]
             assert isinstance(last, nn.Conv2d)
             assert isinstance(norm, nn.BatchNorm2d)
             fused = fuse_conv_bn_eval(last, norm)
@@ -59,6 +63,11 @@ class Upsampler(nn.Module):
 
 
 class Generator(nn.Module):
+    """SRGAN's generator.
+
+    With `centred`, the input is moved to [-1, 1], which trains faster. Third-party weights take [0, 1].
+    """
+
     def __init__(
         self,
         scale: int,
@@ -68,18 +77,19 @@ class Generator(nn.Module):
         *,
         centred: bool = True,
     ) -> None:
-        """`centred` moves the input to [-1, 1], which trains faster. Other people's weights take [0, 1]."""
         super().__init__()
         self.centred = centred
-        self.head, self.head_activation = conv(3, WIDTH, 9), nn.PReLU()
+        self.head = conv(3, WIDTH, 9)
+        self.head_activation = nn.PReLU()
         self.blocks = nn.Sequential(*(Block(make_conv, make_activation) for _ in range(blocks)))
         self.merge = nn.Sequential(make_conv(WIDTH, WIDTH), nn.PReLU())
-        self.upsamplers = nn.Sequential(*map(Upsampler, shuffle_factors(scale)))
+        self.upsamplers = nn.Sequential(*(Upsampler(factor) for factor in shuffle_factors(scale)))
         self.tail = conv(WIDTH, 3, 9)
         favour_centre_(self.head)
         zero_(self.tail)
 
     def features(self, lr: Tensor) -> Tensor:
+        """The features that the upsamplers start from."""
         shallow = self.head_activation(self.head(2 * lr - 1 if self.centred else lr))  # (N, 64, H, W)
         return shallow + self.merge(self.blocks(shallow))
 
@@ -89,35 +99,40 @@ class Generator(nn.Module):
 
 
 class FoldedGenerator(nn.Module):
-    """The same function of the same parameters, with the 9x9 conv moved before the last shuffle."""
+    """A faster form of a generator, which applies the last 9x9 convolution before the last pixel shuffle.
+
+    It has the same output and shares the generator's parameters, so it can be trained in its place.
+    """
 
     def __init__(self, generator: Generator) -> None:
         super().__init__()
         self.generator = generator
 
     def forward(self, lr: Tensor) -> Tensor:
-        *early, last = self.generator.upsamplers
+        *earlier, last = self.generator.upsamplers
         assert isinstance(last, Upsampler)
         x = self.generator.features(lr)
-        for upsampler in early:
+        for upsampler in earlier:
             x = upsampler(x)
 
-        def finish(x: Tensor) -> Tensor:
+        def last_layers(x: Tensor) -> Tensor:
             x = last.activation(last.conv(x))  # a PReLU with one slope commutes with the shuffle
             return _to_image(conv_before_shuffle(x, self.generator.tail, last.factor))
 
-        # On a CPU, fresh memory for 256 channels of a large image costs about as much as the arithmetic.
-        in_tiles = x.is_cpu and not x.requires_grad and not torch.compiler.is_compiling()
-        return Tiled(finish, last.factor, TAIL_TILE, TAIL_REACH)(x) if in_tiles else finish(x)
+        # On a CPU, allocating 256 channels of a large image takes about as long as computing them.
+        if x.is_cpu and not x.requires_grad and not torch.compiler.is_compiling():
+            return Tiled(last_layers, last.factor, TAIL_TILE, TAIL_REACH)(x)
+        return last_layers(x)
 
 
 def fold_for_inference(generator: Generator) -> FoldedGenerator:
+    """A folded copy with its batch norm merged into the convolutions. It cannot be trained further."""
     copy = deepcopy(generator).eval()
     for block in copy.blocks:
         assert isinstance(block, Block)
-        block.absorb_norms()
+        block.merge_batch_norms()
     return FoldedGenerator(copy)
 
 
 def _to_image(x: Tensor) -> Tensor:
-    return (torch.tanh(x.float()) + 1) / 2  # bf16 could not tell all 256 levels apart
+    return (torch.tanh(x.float()) + 1) / 2  # in float32, since bf16 cannot tell all 256 levels apart

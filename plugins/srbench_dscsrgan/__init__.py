@@ -1,4 +1,4 @@
-"""DSCSRGAN: SRGAN with depthwise separable blocks, no BN in the discriminator, and a frequency loss."""
+"""DSCSRGAN: SRGAN with depthwise separable blocks, a frequency loss, and no discriminator batch norm."""
 
 import srbench
 from srbench_dscsrgan.options import Options

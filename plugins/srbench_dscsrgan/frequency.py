@@ -1,4 +1,4 @@
-"""The frequency energy similarity of Eq. 16."""
+"""The frequency energy loss (Eq. 16 and 17 of the paper)."""
 
 import torch
 import torch.nn.functional as F
@@ -10,17 +10,20 @@ FREQUENCY_WEIGHT = 1e-3
 
 
 def frequency_similarity(sr: Tensor, hr: Tensor, spectrum: Spectrum = "energy") -> Tensor:
-    """The cosine between two images' spectra, for each image of a batch."""
+    """Eq. 16: the cosine similarity of the two images' spectra, for each image of a batch."""
     return F.cosine_similarity(_spectrum(sr, spectrum), _spectrum(hr, spectrum))
 
 
 def frequency_loss(sr: Tensor, hr: Tensor, spectrum: Spectrum) -> Tensor:
-    """Eq. 17's term, plus a constant: near zero, float32 keeps the digits that it would lose near -1."""
+    """The frequency term of Eq. 17, with 1 - similarity in place of -similarity.
+
+    The gradient is the same, and near 0 float32 keeps digits that it would lose near -1.
+    """
     return FREQUENCY_WEIGHT * (1 - frequency_similarity(sr, hr, spectrum)).mean().float()
 
 
 def _spectrum(images: Tensor, kind: Spectrum) -> Tensor:
-    # float64, because the DC term so dominates the energy that float32 rounds the cosine to 1.
+    # In float64: the DC term (the image's mean) is so large that float32 rounds the cosine to 1.
     amplitude = torch.fft.fft2(images.double()).abs().flatten(2)  # (N, 3, H * W), DC first
     if kind == "energy":
         return amplitude.square().flatten(1)

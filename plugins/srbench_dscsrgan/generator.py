@@ -18,7 +18,10 @@ ACTIVATIONS: dict[Activation, Callable[[], nn.Module]] = {
 
 
 class Separable(nn.Module):
-    """A depthwise conv, then a pointwise one (Eq. 9). `kernel=1` has no bias, which gives Table 1's count."""
+    """A depthwise convolution followed by a pointwise one (Eq. 9 of the paper).
+
+    With `kernel=1` there is no bias, which gives exactly the parameter count of the paper's Table 1.
+    """
 
     def __init__(self, inputs: int, outputs: int, kernel: int) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Hands the networks to the harness: trained for a run, fresh for the trainer."""
+"""Builds the `Model` that a run scores, and the untrained `Trainee` that `srbench train` trains."""
 
 from dataclasses import replace
 from functools import partial
@@ -26,10 +26,12 @@ def load_model(options: Options, setup: Setup) -> Model:
     defaults = Options()
     if (options.spectrum, options.discriminator_bn) != (defaults.spectrum, defaults.discriminator_bn):
         raise InputError(
-            "dscsrgan: spectrum and discriminator_bn only shape training. Leave them out of a run."
+            "dscsrgan: spectrum and discriminator_bn apply only to `srbench train`. Leave them out here."
         )
     generator = SeparableGenerator(setup.scale, options.kernel, options.activation)
-    changed = dict(sorted(options.architecture.items() - defaults.architecture.items()))
+    changed = {
+        key: value for key, value in options.architecture.items() if value != defaults.architecture[key]
+    }
     path = options.weights or shipped_weights(SHIPPED, "dscsrgan", setup.scale, changed)
     model = trained_model(
         path, generator, method="dscsrgan", scale=setup.scale, architecture=options.architecture
@@ -46,15 +48,15 @@ def load_model(options: Options, setup: Setup) -> Model:
 def build_trainee(options: Options, setup: Setup) -> Trainee:
     refuse_weights_option("dscsrgan", options.weights)
     generator = SeparableGenerator(setup.scale, options.kernel, options.activation)
-    spectrum = options.spectrum
+    extra_losses = {}
+    if options.spectrum != "none":
+        extra_losses[f"frequency {options.spectrum}"] = partial(frequency_loss, spectrum=options.spectrum)
     return Trainee(
         network=generator,
         architecture=options.architecture,
         rewrite=FoldedGenerator(generator) if options.fold else None,
         adversary=Adversary(
             discriminator=Discriminator(batch_norm=options.discriminator_bn),
-            extra_losses={}
-            if spectrum == "none"
-            else {f"frequency {spectrum}": partial(frequency_loss, spectrum=spectrum)},
+            extra_losses=extra_losses,
         ),
     )

@@ -1,4 +1,4 @@
-"""The options of `dscsrgan`."""
+"""The options of `dscsrgan`. docs/methods.md describes them."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,10 +14,11 @@ class Options:
     kernel: Literal[3, 1] = 3
     activation: Activation = "leakyrelu"
     fold: bool = True
-    # These two shape the adversarial stage only.
+    # These two affect only the adversarial stage of training.
     spectrum: Literal[Spectrum, "none"] = "energy"
     discriminator_bn: bool = False
 
     @property
     def architecture(self) -> dict[str, Any]:
+        """The options that shape the generator."""
         return {"kernel": self.kernel, "activation": self.activation}

@@ -1,4 +1,4 @@
-"""Fits a fresh network to one image."""
+"""Fits a new UMGSR network to one image."""
 
 import math
 from dataclasses import dataclass
@@ -24,11 +24,13 @@ from srbench_umgsr.losses import vgg_losses
 from srbench_umgsr.network import Network
 from srbench_umgsr.recipes import Recipe
 
-WARM_UP = 0.1
+WARM_UP_SHARE = 0.1
 
 
 @dataclass(frozen=True)
 class Fitter:
+    """Call it with an LR image to get a network that is fitted to that image."""
+
     scale: int
     two_step: bool
     recipe: Recipe
@@ -39,10 +41,15 @@ class Fitter:
         return Network(self.scale, two_step=self.two_step, bicubic_skip=self.recipe.bicubic_skip)
 
     def losses(self, sr: Tensor, hr: Tensor, vgg: Vgg | None) -> Losses:
-        recipe = self.recipe
-        mse = 4 * F.mse_loss(sr, hr)  # on the network's [-1, 1] scale, which the paper's weights assume
-        losses = {"mse": recipe.mse_weight * mse} if recipe.mse_weight else {}
-        return losses | (vgg_losses(sr, hr, vgg, recipe) if vgg else {})
+        """The weighted terms of the loss. Without `vgg`, the terms that need it are left out."""
+        losses = {}
+        if self.recipe.mse_weight:
+            # The paper's loss weights assume values in [-1, 1], where the MSE is four times as large.
+            mse = 4 * F.mse_loss(sr, hr)
+            losses["mse"] = self.recipe.mse_weight * mse
+        if vgg is not None:
+            losses.update(vgg_losses(sr, hr, vgg, self.recipe))
+        return losses
 
     def __call__(self, image: Tensor, report: ReportStep) -> Network:
         recipe = self.recipe
@@ -54,19 +61,24 @@ class Fitter:
                 losses = self.losses(network(lr), hr, vgg)
             return descend(losses, optimizer)
 
-        with_vgg, without_vgg = GraphedStep(partial(update, self.vgg)), GraphedStep(partial(update, None))
-        crops, steps = InputCrops([image], self.scale, recipe), recipe.steps_for(*image.shape[2:])
+        with_vgg = GraphedStep(partial(update, self.vgg))
+        without_vgg = GraphedStep(partial(update, None))
+        crops = InputCrops([image], self.scale, recipe)
+        steps = recipe.steps_for(*image.shape[2:])
         fit_steps(
             optimizer,
-            (rate_at(index, steps, recipe) for index in range(steps)),
-            [with_vgg, *[without_vgg] * (recipe.vgg_every - 1)],
-            lambda: make_pair(crops.draw(), self.scale, self.degrade),
-            report,
+            rates=(rate_at(index, steps, recipe) for index in range(steps)),
+            updates=[with_vgg if index == 0 else without_vgg for index in range(recipe.vgg_every)],
+            draw_pair=lambda: make_pair(crops.draw(), self.scale, self.degrade),
+            report=report,
         )
         return network
 
 
 def rate_at(index: int, steps: int, recipe: Recipe) -> float:
-    if recipe.schedule == "halving":  # each time the remaining steps have halved
-        return recipe.rate / 2 ** math.floor(math.log2(steps / (steps - index)))
-    return recipe.rate * warm_then_decay((index + 0.5) / steps, WARM_UP, 1 - WARM_UP)
+    """The learning rate for step `index` of `steps`."""
+    if recipe.schedule == "halving":
+        # The rate is halved each time that the number of remaining steps has halved.
+        halvings = math.floor(math.log2(steps / (steps - index)))
+        return recipe.rate / 2**halvings
+    return recipe.rate * warm_then_decay((index + 0.5) / steps, WARM_UP_SHARE, 1 - WARM_UP_SHARE)

@@ -1,4 +1,4 @@
-"""Hands a fitter to the harness, with all that it needs already loaded."""
+"""Builds UMGSR's `Model`. VGG is loaded here, so that no fit has to wait for it."""
 
 import math
 from dataclasses import asdict
@@ -10,14 +10,17 @@ from srbench_umgsr.fit import Fitter
 from srbench_umgsr.options import Options
 from srbench_umgsr.recipes import resolve
 
-# VGG's last tap lies behind four poolings, and x3 rounds a crop down to a multiple of 3.
+# VGG's deepest layer in use needs 16 px, since four poolings come before it. At x3, a crop is also rounded
+# down to a multiple of 3.
 SMALLEST_CROP = 18
 
 
 def load_model(options: Options, setup: Setup) -> Model:
     recipe = resolve(options)
-    vgg = _vgg(recipe.vgg, options, setup) if recipe.uses_vgg else None
-    fitter = Fitter(setup.scale, options.arch == "two-step", recipe, vgg, setup.degrade)
+    vgg = _load_vgg(recipe.vgg, options, setup) if recipe.uses_vgg else None
+    fitter = Fitter(
+        scale=setup.scale, two_step=options.arch == "two-step", recipe=recipe, vgg=vgg, degrade=setup.degrade
+    )
     return Model(
         network=fitter.new_network(),
         origin=recipe_origin(options),
@@ -37,8 +40,10 @@ def load_model(options: Options, setup: Setup) -> Model:
     )
 
 
-def _vgg(depth: int, options: Options, setup: Setup) -> Vgg:
+def _load_vgg(depth: int, options: Options, setup: Setup) -> Vgg:
     try:
         return load_vgg(depth, setup.device, options.vgg_weights)
     except InputError as error:
-        raise InputError(f"{error} umgsr also takes vgg_weights=FILE, and vgg=16 or 19.") from error
+        raise InputError(
+            f"{error} To give umgsr a file of VGG weights, use vgg_weights=FILE, with vgg=16 or vgg=19."
+        ) from error

@@ -7,20 +7,21 @@ from torch import Tensor, nn
 from srbench_common import conv, icnr_, shuffle_factors, zero_
 
 WIDTH = 64
-WIDE = 256
+FIRST_LAYER_WIDTH = 256
 
 
 class Block(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.conv1, self.conv2 = conv(WIDTH, WIDTH), conv(WIDTH, WIDTH)
+        self.conv1 = conv(WIDTH, WIDTH)
+        self.conv2 = conv(WIDTH, WIDTH)
 
     def forward(self, x: Tensor) -> Tensor:
         return x + self.conv2(self.conv1(x).relu_())
 
 
 class Section(nn.Module):
-    """Residual blocks and a conv, with a skip around them all."""
+    """Residual blocks and a convolution, with a skip connection around them all."""
 
     def __init__(self, blocks: int) -> None:
         super().__init__()
@@ -42,13 +43,22 @@ class Upsampler(nn.Module):
 
 
 class Network(nn.Module):
+    """With `two_step`, a second section runs after the first upsampler. Without it, this is ResSR.
+
+    With `bicubic_skip`, the network's output is added to the bicubic upscale.
+    """
+
     def __init__(self, scale: int, *, two_step: bool = True, bicubic_skip: bool = False) -> None:
         super().__init__()
-        self.scale, self.bicubic_skip = scale, bicubic_skip
-        self.widen, self.narrow = conv(3, WIDE), conv(WIDE, WIDTH, 1)
-        first, *second = map(Upsampler, shuffle_factors(scale))
-        steps = [Section(12), first, Section(3)] if two_step else [Section(16), first]
-        self.body = nn.Sequential(*steps, *second)
+        self.scale = scale
+        self.bicubic_skip = bicubic_skip
+        self.widen = conv(3, FIRST_LAYER_WIDTH)
+        self.narrow = conv(FIRST_LAYER_WIDTH, WIDTH, 1)
+        upsamplers = [Upsampler(factor) for factor in shuffle_factors(scale)]
+        if two_step:
+            self.body = nn.Sequential(Section(12), upsamplers[0], Section(3), *upsamplers[1:])
+        else:
+            self.body = nn.Sequential(Section(16), *upsamplers)
         self.tail = conv(WIDTH, 3, 1)
         if bicubic_skip:
             self._start_as_bicubic()

@@ -1,4 +1,4 @@
-"""The options of `umgsr`. One that is left unset takes its value from the recipe."""
+"""The options of `umgsr`, which docs/methods.md describes. An unset one takes the recipe's value."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +20,8 @@ class Options:
 
     def __post_init__(self) -> None:
         for name in ("steps", "perceptual_weight", "gram_weight"):
-            if (value := getattr(self, name)) is not None and value <= 0:
+            value = getattr(self, name)
+            if value is not None and value <= 0:
                 raise ValueError(f"{name} must be above 0.")
         for term, weight in (("perceptual", self.perceptual_weight), ("gram", self.gram_weight)):
             if weight and term not in self.terms:
@@ -28,4 +29,7 @@ class Options:
 
     @property
     def terms(self) -> set[str]:
-        return {"mse", "perceptual", "gram"} if self.loss == "total" else set(self.loss.split("+"))
+        """The terms that `loss` names."""
+        if self.loss == "total":
+            return {"mse", "perceptual", "gram"}
+        return set(self.loss.split("+"))

@@ -1,4 +1,8 @@
-"""Every number that decides a fit. `quick` was tuned on DIV2K's 0991-1000, never on a test set."""
+"""The recipes, which hold the settings of a fit.
+
+`paper` follows the paper. `quick` is srbench's own. It was tuned on DIV2K's images 0991-1000, and never on a
+test set. The names of the fields are stored in run.json.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -10,20 +14,26 @@ from srbench_umgsr.options import Options
 @dataclass(frozen=True, kw_only=True)
 class Recipe(FitRecipe):
     bicubic_skip: bool
-    """With the skip the network starts as bicubic and has no tanh. Without, weights start as N(0, 0.02)."""
+    """Whether the output is added to the bicubic upscale. The network then starts as bicubic and has no
+    tanh. Otherwise its weights start as N(0, 0.02)."""
     schedule: Literal["halving", "linear"]
+    """How the learning rate falls."""
     betas: tuple[float, float]
-    # Loss. A term with weight 0 is left out.
+    """Adam's decay rates."""
+    # A term of the loss whose weight is 0 is left out.
     mse_weight: float = 1.0
     perceptual_weight: float
     gram_weight: float
     vgg: int
+    """VGG's depth."""
     vgg_input: int | None
-    """The side that crops are resized to for VGG."""
+    """The side to which crops are resized for VGG. With None, they keep their size."""
     vgg_every: int
-    """The VGG terms join every so many steps, since they cost more than the network does."""
+    """The VGG terms are computed on one step in this many, since they cost more than the network itself."""
     layers: str
+    """Which VGG layers the perceptual term compares. See `perceptual_mix`."""
     pyramid: str = "features"
+    """Whether the multi-gram term's pyramid halves the "features" or the "image"."""
 
     @property
     def uses_vgg(self) -> bool:
@@ -31,12 +41,14 @@ class Recipe(FitRecipe):
 
     @property
     def perceptual_mix(self) -> dict[str, float]:
+        """The VGG layers of the perceptual term, each with its share of the term."""
         last = "relu5_4" if self.vgg == 19 else "relu5_3"
-        return {
+        mixes = {
             "last": {last: 1.0},
             "mix": {"relu2_2": 0.3, "relu4_3": 0.7},
-            "all": dict.fromkeys(["relu2_2", "relu3_2", "relu4_3", last], 0.25),
-        }[self.layers]
+            "all": {"relu2_2": 0.25, "relu3_2": 0.25, "relu4_3": 0.25, last: 0.25},
+        }
+        return mixes[self.layers]
 
 
 PAPER = Recipe(
@@ -80,16 +92,20 @@ QUICK = Recipe(
 
 
 def resolve(options: Options) -> Recipe:
+    """The recipe that the options name, with their changes applied."""
     recipe = PAPER if options.recipe == "paper" else QUICK
     terms = options.terms
+    perceptual_weight = options.perceptual_weight or recipe.perceptual_weight
+    gram_weight = options.gram_weight or recipe.gram_weight
     return replace(
         recipe,
         steps=options.steps or recipe.steps,
         steps_grow=recipe.steps_grow and options.steps is None,
-        mse_weight=float("mse" in terms),
-        perceptual_weight=("perceptual" in terms) * (options.perceptual_weight or recipe.perceptual_weight),
-        gram_weight=("gram" in terms) * (options.gram_weight or recipe.gram_weight),
+        mse_weight=1.0 if "mse" in terms else 0.0,
+        perceptual_weight=perceptual_weight if "perceptual" in terms else 0.0,
+        gram_weight=gram_weight if "gram" in terms else 0.0,
         vgg=options.vgg or recipe.vgg,
+        # Without MSE, a step that skipped the VGG terms would have no loss at all.
         vgg_every=recipe.vgg_every if "mse" in terms else 1,
         layers=options.layers or recipe.layers,
         pyramid=options.pyramid,

@@ -1,4 +1,4 @@
-"""Hands a fitter to the harness."""
+"""Builds ZSSR's `Model`."""
 
 import math
 from dataclasses import asdict
@@ -9,6 +9,8 @@ from srbench_zssr.fit import Fitter
 from srbench_zssr.network import Zssr
 from srbench_zssr.options import Options
 from srbench_zssr.recipes import resolve
+
+SMALLEST_CROP = 8
 
 
 def load_model(options: Options, setup: Setup) -> Model:
@@ -21,7 +23,7 @@ def load_model(options: Options, setup: Setup) -> Model:
         zero_shot=ZeroShot(
             fit=Fitter(setup.scale, recipe, setup.degrade),
             steps=lambda height, width: recipe.stages * recipe.steps_for(height, width),
-            min_size=math.ceil(max(8, setup.scale) / recipe.rescales[0]),
+            min_size=math.ceil(max(SMALLEST_CROP, setup.scale) / recipe.rescales[0]),
             can_be_told=True,
         ),
         card={"recipe": asdict(recipe), "fit_precision": fit_precision(setup.device)},

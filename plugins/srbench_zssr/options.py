@@ -1,4 +1,4 @@
-"""The options of `zssr`."""
+"""The options of `zssr`. docs/methods.md describes them."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -14,4 +14,4 @@ class Options:
         if self.steps is not None and self.steps <= 0:
             raise ValueError("steps must be above 0.")
         if not 0 <= self.noise <= 255:
-            raise ValueError("noise is a deviation in levels, from 0 to 255.")
+            raise ValueError("noise must be from 0 to 255. It is a standard deviation on that scale.")

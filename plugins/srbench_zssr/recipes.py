@@ -1,4 +1,8 @@
-"""Every number that decides a fit. `quick` was tuned on DIV2K's 0991-1000, never on a test set."""
+"""The recipes, which hold the settings of a fit.
+
+`paper` follows the paper. `quick` is srbench's own. It was tuned on DIV2K's images 0991-1000, and never on a
+test set. The names of the fields are stored in run.json.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -10,15 +14,18 @@ from srbench_zssr.options import Options
 @dataclass(frozen=True, kw_only=True)
 class Recipe(FitRecipe):
     stages: int
-    """How many scales lead up to the full one. Each takes `steps`, and its output joins the HR images."""
+    """The number of growing scales that are fitted, up to the full one. Each takes `steps` steps, and its
+    output is added to the training images."""
     in_hops: bool
-    """Whether the network learns x2 and is applied until the scale is reached."""
+    """Whether the network learns x2, and is applied repeatedly until the scale is reached."""
     optimizer: Literal["adam", "soap"]
     schedule: Literal["plateau", "linear"]
+    """How the learning rate falls."""
     ensemble: Literal["median", "mean"]
+    """How the outputs for the eight flips and rotations are combined."""
     back_projections: int
     noise: float = 0.0
-    """The deviation, in levels, of the noise that is added to each LR crop."""
+    """The standard deviation, on the 0..255 scale, of the noise that is added to each LR crop."""
 
 
 PAPER = Recipe(
@@ -57,6 +64,7 @@ QUICK = Recipe(
 
 
 def resolve(options: Options, *, told: bool) -> Recipe:
+    """The recipe that the options name, with their changes applied. `told` is the option `told=true`."""
     recipe = PAPER if options.recipe == "paper" else QUICK
     recipe = replace(
         recipe,
@@ -64,7 +72,10 @@ def resolve(options: Options, *, told: bool) -> Recipe:
         steps_grow=recipe.steps_grow and options.steps is None,
         noise=options.noise,
     )
-    if told:  # the degradation is known at the full scale only
+    if told:
+        # The run's degradation makes LR at the full scale only, so no smaller scale can be fitted.
         recipe = replace(recipe, stages=1, in_hops=False)
-    # Back-projection assumes clean bicubic LR. It would put the blur or the noise back.
-    return replace(recipe, back_projections=0) if told or options.noise else recipe
+    if told or options.noise:
+        # Back-projection assumes clean bicubic LR. It would put the blur or the noise back.
+        recipe = replace(recipe, back_projections=0)
+    return recipe

@@ -1,4 +1,8 @@
-"""Parts for method authors. This imports torch, so a plugin imports it from its loaders only."""
+"""Parts that any author of a method may need. docs/toolkit.md describes them.
+
+Importing this package imports torch. A plugin should therefore import it inside its loaders, so that
+`srbench list` stays quick.
+"""
 
 from srbench.devices import place
 from srbench.images.resize import Kernel, downscale, enlarge, resize

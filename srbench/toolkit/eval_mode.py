@@ -1,6 +1,6 @@
-"""Calls a user's function with the modules behind it in eval mode, and leaves them as they were.
+"""Calls a user's function with the modules that it uses in eval mode, and restores their mode afterwards.
 
-One that is still in training would score low, and its batch norm would learn from the test images.
+A module left in training mode would score low, and its batch norm would learn from the test images.
 """
 
 from collections.abc import Callable
@@ -13,31 +13,38 @@ from torch.nn.modules.module import register_module_forward_pre_hook
 
 
 class InEvalMode:
+    """A function does not reveal its modules, so the first call watches which modules run."""
+
     def __init__(self, function: Callable[[Tensor], Tensor]) -> None:
         self.function = function
-        self.modules: list[nn.Module] = []
-        self.searched = self.fits = False
+        self.training_modules: list[nn.Module] = []
+        self.has_watched = False
+        self.function_trains = False
 
     def __call__(self, lr: Tensor) -> Tensor:
         with ExitStack() as stack:
             stack.callback(self._set_training, True)
             self._set_training(False)
-            if not self.searched:  # only once, since a new hook makes a compiled model compile again
-                self.searched, self.thread = True, get_ident()
-                stack.enter_context(register_module_forward_pre_hook(self._notice))
-                self._notice(getattr(self.function, "__self__", None))
+            if not self.has_watched:  # only once, since each new hook makes a compiled model compile again
+                self.has_watched = True
+                self.thread = get_ident()
+                stack.enter_context(register_module_forward_pre_hook(self._before_forward))
+                # A bound method, such as `model.forward`, runs without triggering its own module's hooks.
+                self._before_forward(getattr(self.function, "__self__", None))
             return self.function(lr)
 
-    def _notice(self, module: object, _: object = None) -> None:
+    def _before_forward(self, module: object, inputs: object = None) -> None:
         if torch.compiler.is_compiling() or get_ident() != self.thread or not isinstance(module, nn.Module):
             return
-        if torch.is_grad_enabled():  # the function fits something itself, so the modes are its own to set
+        if torch.is_grad_enabled():
+            # The function trains something itself, so srbench leaves the modes to it.
             self._set_training(True)
-            self.modules, self.fits = [], True
-        elif not self.fits:
-            self.modules += [part for part in module.modules() if part.training]
+            self.training_modules = []
+            self.function_trains = True
+        elif not self.function_trains:
+            self.training_modules += [part for part in module.modules() if part.training]
             self._set_training(False)
 
     def _set_training(self, training: bool) -> None:
-        for module in self.modules:
+        for module in self.training_modules:
             module.training = training

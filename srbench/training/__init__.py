@@ -1,1 +1,1 @@
-"""The one trainer behind `srbench train`."""
+"""The trainer behind `srbench train`, which serves every supervised method."""

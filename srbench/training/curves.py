@@ -9,7 +9,10 @@ from srbench.files import atomic
 
 
 def plot_curves(curves: pd.DataFrame, path: Path) -> None:
-    """One panel for each series, in a row for each stage. Takes the columns stage, step, series and value."""
+    """Saves a PNG with a row for each stage, and in it a panel for each series.
+
+    `curves` has the columns stage, step, series and value.
+    """
     stages = curves.groupby("stage", sort=False)
     columns = int(stages["series"].nunique().max())
     figure = Figure(figsize=(2.8 * columns, 2.6 * len(stages)), layout="constrained")

@@ -15,52 +15,68 @@ from srbench.toolkit.weights import Card, save_weights
 from srbench.training.curves import plot_curves
 
 FORMAT = 1
-MANIFEST, CHECKPOINT, WEIGHTS = "train.json", "checkpoint.pt", "weights.safetensors"
-OTHER_FILES = {CHECKPOINT, WEIGHTS, "pixel.safetensors", "card.json", "curves.csv", "curves.png"}
+MANIFEST = "train.json"
+CHECKPOINT = "checkpoint.pt"
+WEIGHTS = "weights.safetensors"
+OUTPUT_FILES = {CHECKPOINT, WEIGHTS, "pixel.safetensors", "card.json", "curves.csv", "curves.png"}
 
 
 @dataclass
 class Position:
-    """How far training has come."""
+    """How far training has come. A checkpoint stores these fields by name."""
 
     stage: int = 0
+    """The index of the current stage."""
     step: int = 0
+    """The number of steps done in the current stage."""
     seconds: float = 0.0
+    """The time spent in the current stage."""
     precisions: list[str] = field(default_factory=list)
-    """Those that this stage has run in. Another machine may continue it."""
+    """The precisions that the current stage has run in. They can differ if another machine continued it."""
     finished_stages: list[dict[str, Any]] = field(default_factory=list)
+    """The card's entry for each finished stage."""
     curves: list[tuple[str, int, str, float]] = field(default_factory=list)
+    """The rows of curves.csv: stage, step, series and value."""
 
 
 class TrainingFolder:
     def __init__(self, path: Path, identity: dict[str, Any]) -> None:
-        """Claims the folder for the training that `identity` describes."""
+        """Prepares the folder for the training that `identity` describes, unless it holds another one."""
         self.path = path
+        # The round trip through JSON makes it comparable with a stored manifest: tuples become lists.
         manifest = json.loads(json.dumps({"format": FORMAT, **identity}))
-        refuse_foreign_files(path, MANIFEST, OTHER_FILES)
+        refuse_foreign_files(path, MANIFEST, OUTPUT_FILES)
         if (path / MANIFEST).exists():
-            stored = read_json(path / MANIFEST)
-            differing = [key for key in manifest if stored.get(key) != manifest[key]]
-            # A training that stopped before it saved anything leaves nothing to protect.
-            saved = any((path / name).exists() for name in OTHER_FILES)
-            if differing and (saved or stored.keys() != manifest.keys()):
-                raise InputError(
-                    f"{path} holds a different training (other {', '.join(differing)}). "
-                    "Repeat its command to continue it, or give --out a new folder."
-                )
+            self._refuse_other_training(manifest)
         write_json(path / MANIFEST, manifest)
+
+    def _refuse_other_training(self, manifest: dict[str, Any]) -> None:
+        stored = read_json(self.path / MANIFEST)
+        differing = [key for key in manifest if stored.get(key) != manifest[key]]
+        if not differing:
+            return
+        written_by_srbench = stored.keys() == manifest.keys()
+        has_output = any((self.path / name).exists() for name in OUTPUT_FILES)
+        if written_by_srbench and not has_output:
+            return  # that training stopped before it saved anything, so nothing is lost
+        raise InputError(
+            f"{self.path} holds a different training (it differs in: {', '.join(differing)}). "
+            "Repeat its command to continue it, or give --out a new folder."
+        )
 
     @property
     def finished(self) -> bool:
         return (self.path / WEIGHTS).exists()
 
     def read_checkpoint(self) -> tuple[Position, dict[str, Any]] | None:
+        """The position, and the state dict of each saved part. None if there is no checkpoint."""
         if not (self.path / CHECKPOINT).exists():
             return None
         checkpoint = torch.load(self.path / CHECKPOINT, "cpu", weights_only=True)
         return Position(**checkpoint["position"]), checkpoint["states"]
 
     def write_checkpoint(self, position: Position, parts: dict[str, Any]) -> None:
+        """`parts` holds the modules and optimisers to save, by name."""
         states = {name: part.state_dict() for name, part in parts.items()}
         with atomic(self.path / CHECKPOINT) as draft:
             torch.save({"position": asdict(position), "states": states}, draft)

@@ -1,4 +1,4 @@
-"""Scores a network in training on the held-out images, just as a run would."""
+"""Scores a network on the held-out images during training, in the same way as `srbench run`."""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -21,6 +21,7 @@ class Validator:
 
     @torch.no_grad()
     def __call__(self, network: nn.Module, metrics: Sequence[str]) -> dict[str, float]:
+        """The mean score over the images, for each metric named. Leaves the network in eval mode."""
         network.eval()
         pairs = [Pair(to_pixels(quantize(network(lr))), hr, self.border) for lr, hr in self.pairs]
         return {name: fmean(map(self.scorers[name], pairs)) for name in metrics}

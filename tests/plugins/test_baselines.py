@@ -14,7 +14,7 @@ from srbench.registry import installed
 from srbench.toolkit import OnLuma, enlarge
 from srbench.training.stages import gradient_penalty
 from srbench_baselines.edsr import DIV2K_MEAN
-from srbench_baselines.light import Fsrcnn, ShuffledFsrcnn
+from srbench_baselines.luma_networks import Fsrcnn, ShuffledFsrcnn
 from srbench_baselines.method import SHIPPED
 
 PARAMETERS = {"srcnn": 57_281, "fsrcnn": 12_809, "espcn": 24_752, "edsr": 1_517_571} | dict.fromkeys(

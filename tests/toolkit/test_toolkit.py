@@ -103,7 +103,7 @@ def test_format_1_weights_open_whole():
 
 
 def test_a_missing_tensor_or_a_truncated_file_is_refused(weights):
-    with pytest.raises(InputError, match=r"bias is \(4,\) there and absent"):
+    with pytest.raises(InputError, match=r"bias is \(4,\) in the weights and absent"):
         load_weights(weights, conv(3, 4, bias=False), **PURPOSE)
     weights.write_bytes(weights.read_bytes()[:-10])
     with pytest.raises(InputError, match="damaged"):

@@ -176,7 +176,7 @@ def test_init_starts_from_earlier_weights_and_keeps_their_history(tiny):
 
 def test_finished_weights_are_never_overwritten(tiny):
     before = trainer.train(tiny).read_bytes()
-    with pytest.raises(srbench.InputError, match="other stages"):
+    with pytest.raises(srbench.InputError, match="differs in: stages"):
         trainer.train(replace(tiny, steps=61))
     assert trainer.train(tiny).read_bytes() == before
 
