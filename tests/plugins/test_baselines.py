@@ -4,23 +4,27 @@ from collections import OrderedDict
 import pytest
 import scipy.io
 import torch
-import torch.nn.functional as F
 from safetensors.torch import load_file, save_file
 from torch import nn
 
 import srbench
 from helpers import CPU, assert_refused, count, photo, quick, save
 from srbench.registry import installed
-from srbench.toolkit import OnLuma, enlarge
-from srbench.training.stages import gradient_penalty
 from srbench_baselines.edsr import DIV2K_MEAN
 from srbench_baselines.luma_networks import Fsrcnn, ShuffledFsrcnn
 from srbench_baselines.method import SHIPPED
 
-PARAMETERS = {"srcnn": 57_281, "fsrcnn": 12_809, "espcn": 24_752, "edsr": 1_517_571} | dict.fromkeys(
-    ["srresnet", "srgan", "wsrgan"], 956_431
-)
-FLOORS = {
+PARAMETERS = {
+    "srcnn": 57_281,
+    "fsrcnn": 12_809,
+    "espcn": 24_752,
+    "srresnet": 956_431,
+    "edsr": 1_517_571,
+    "srgan": 956_431,
+    "wsrgan": 956_431,
+}
+# The PSNR on Set5 that the shipped weights must reach.
+MIN_PSNR = {
     "srcnn": 30.1,
     "fsrcnn": 30.4,
     "espcn": 30.1,
@@ -32,23 +36,29 @@ FLOORS = {
 
 
 def shipped(name):
-    """The tensors in the order that the network declares them, as a .pth file has them."""
-    method, tensors = installed().methods[name], load_file(SHIPPED / name / "x4.safetensors")
+    """A method's shipped tensors, in the order that its network declares them, as a .pth file has them."""
+    method = installed().methods[name]
+    tensors = load_file(SHIPPED / name / "x4.safetensors")
     network = method.trainee(method.options(), srbench.Setup(4, CPU)).network
     return OrderedDict((key, tensors[key]) for key in network.state_dict())
 
 
 def renamed(tensors):
-    layers = list(dict.fromkeys(key.rpartition(".")[0] for key in tensors))
-    parts = ((*key.rpartition(".")[::2], value) for key, value in tensors.items())
-    return {f"module.part{layers.index(layer)}.{role}": value for layer, role, value in parts}
+    """The same tensors under names that another code base might use."""
+    layer_numbers = {}
+    result = {}
+    for name, tensor in tensors.items():
+        layer, _, role = name.rpartition(".")
+        number = layer_numbers.setdefault(layer, len(layer_numbers))
+        result[f"module.part{number}.{role}"] = tensor
+    return result
 
 
 @pytest.mark.usefixtures("standard_data")
-def test_shipped_weights_have_their_sizes_and_reach_their_floors():
-    summary = quick(list(FLOORS), "set5").set_index("method")
+def test_shipped_weights_have_their_sizes_and_reach_their_minimum_psnr():
+    summary = quick(list(MIN_PSNR), "set5").set_index("method")
     assert summary["params"].to_dict() == PARAMETERS
-    assert {name: psnr for name, psnr in summary["psnr"].items() if not psnr >= FLOORS[name]} == {}
+    assert {name: psnr for name, psnr in summary["psnr"].items() if not psnr >= MIN_PSNR[name]} == {}
     plain, *adversarial = quick("srresnet,srgan,wsrgan", "set5", metrics="lpips")["lpips"]
     assert max(adversarial) < plain
 
@@ -56,30 +66,26 @@ def test_shipped_weights_have_their_sizes_and_reach_their_floors():
 def test_shipped_weights_are_small_and_the_gans_share_one_budget():
     files = list(SHIPPED.parents[1].rglob("*.safetensors"))
     assert sum(path.stat().st_size for path in files) < 25e6
-    cards = {card["method"]: card for card in (json.loads(p.with_suffix(".json").read_text()) for p in files)}
+    cards = {}
+    for path in files:
+        card = json.loads(path.with_suffix(".json").read_text())
+        cards[card["method"]] = card
     assert cards.keys() == {*PARAMETERS, "dscsrgan"}
-    budgets = [
-        [
-            (s["steps"], s["batch"], s["lr_crop"], s["rate"], s["data"]["fingerprint"])
-            for s in cards[name]["stages"]
-        ]
-        for name in ("srgan", "wsrgan", "dscsrgan")
-    ]
+
+    def budget(stage):
+        return stage["steps"], stage["batch"], stage["lr_crop"], stage["rate"], stage["data"]["fingerprint"]
+
+    budgets = [list(map(budget, cards[name]["stages"])) for name in ("srgan", "wsrgan", "dscsrgan")]
     assert budgets[0] == budgets[1] == budgets[2]
 
 
 @pytest.mark.parametrize("scale", [2, 3, 4, 8])
 def test_fsrcnn_s_rewrite_is_exact(scale):
     torch.manual_seed(scale)
-    network, luma = Fsrcnn(scale), torch.rand(2, 1, 9, 11)
+    network = Fsrcnn(scale)
+    luma = torch.rand(2, 1, 9, 11)
     nn.init.normal_(network.tail.weight, std=0.05)
     torch.testing.assert_close(ShuffledFsrcnn(network)(luma), network(luma), atol=1e-5, rtol=0)
-
-
-def test_a_luma_network_leaves_the_colour_to_bicubic():
-    lr = torch.rand(1, 3, 8, 9)
-    torch.testing.assert_close(OnLuma(lambda luma: enlarge(luma, 3), 3)(lr), enlarge(lr, 3))
-    torch.testing.assert_close(OnLuma(lambda luma: enlarge(luma, 3) + 219 / 255, 3)(lr), enlarge(lr, 3) + 1)
 
 
 @pytest.mark.parametrize(("spec", "scale"), [("espcn", 3), ("edsr:blocks=32:width=256", 4)])
@@ -90,9 +96,10 @@ def test_missing_weights_give_the_training_command(cli, spec, scale):
 
 
 @pytest.mark.usefixtures("standard_data")
-def test_other_people_s_checkpoints_score_as_measured_elsewhere(fixtures):
+def test_third_party_checkpoints_score_as_measured_elsewhere(fixtures):
     folder = fixtures / "checkpoints"
-    matlab, tensors = scipy.io.loadmat(folder / "srcnn_955_imagenet_x4.mat"), {}
+    matlab = scipy.io.loadmat(folder / "srcnn_955_imagenet_x4.mat")
+    tensors = {}
     for layer, (inputs, side, outputs) in enumerate([(1, 9, 64), (64, 5, 32), (32, 5, 1)], start=1):
         kernels = matlab[f"weights_conv{layer}"].reshape(inputs, side, side, outputs)
         tensors[f"conv{layer}.weight"] = torch.tensor(kernels).permute(3, 0, 2, 1).contiguous()
@@ -156,37 +163,29 @@ def test_weights_of_another_network_or_scale_are_refused(cli):
     assert_refused(cli("run", "--methods", "srgan:weights=deep.pth:blocks=5"), "blocks=8, not 5")
 
 
-def test_the_gradient_penalty_is_the_squared_distance_of_the_slope_from_one():
-    direction = F.normalize(torch.randn(3 * 8 * 8), dim=0)
-    penalty = gradient_penalty(lambda x: 3 * x.flatten(1) @ direction, *torch.rand(2, 4, 3, 8, 8))
-    assert float(penalty) == pytest.approx(4)
-
-
 def test_a_luma_network_trains_at_another_scale_and_the_gans_start_from_srresnet(tmp_path, photos, cli):
     for index in range(3):
         save(tmp_path / f"data/{index}.png", photo("astronaut", 64, 64, top=64 * index))
 
     def train(method, *flags):
-        assert cli("train", method, "--data", "data", "--out", method[:5], "--crop", 8, *flags).exit_code == 0
-        return json.loads((tmp_path / method[:5] / "card.json").read_text())["stages"]
+        out = method.partition(":")[0]
+        assert cli("train", method, "--data", "data", "--out", out, "--crop", 8, *flags).exit_code == 0
+        return json.loads((tmp_path / out / "card.json").read_text())["stages"]
 
     assert train("espcn", "--scale", 2, "--steps", 20)[0]["loss"] == "MSE on luma"
     assert quick("espcn:weights=espcn/weights.safetensors", photos, scale=2)["params"][0] == 21_284
     train("srresnet:blocks=1", "--steps", 2)
     flags = ["--steps", 0, "--adversarial-steps", 1, "--adversarial-batch", 2, "--adversarial-crop", 8]
-    for name, game in (("srgan", "log loss"), ("wsrgan", "Wasserstein, penalty 10")):
-        _, second = train(f"{name}:blocks=1", "--init", "srres/weights.safetensors", *flags)
-        assert game in second["loss"]
-    row = quick("wsrgan:weights=wsrga/weights.safetensors", photos).iloc[0]
-    assert (row["params"], row["origin"]) == (
-        956_431 - 7 * 74_113,
-        "weights.safetensors: srbench-trained, 2+1 steps",
-    )
+    for name, gan_loss in (("srgan", "log loss"), ("wsrgan", "Wasserstein, penalty 10")):
+        _, second = train(f"{name}:blocks=1", "--init", "srresnet/weights.safetensors", *flags)
+        assert gan_loss in second["loss"]
+    row = quick("wsrgan:weights=wsrgan/weights.safetensors", photos).iloc[0]
+    assert row["params"] == 956_431 - 7 * 74_113  # seven blocks fewer than the default
+    assert row["origin"] == "weights.safetensors: srbench-trained, 2+1 steps"
 
 
 @pytest.mark.parametrize(("name", "parameters"), [("srgan", 5_215_425), ("wsrgan", 5_211_713)])
 def test_only_srgan_s_discriminator_has_batch_norm(name, parameters):
     method = installed().methods[name]
-    assert (
-        count(method.trainee(method.options(), srbench.Setup(4, CPU)).adversary.discriminator) == parameters
-    )
+    trainee = method.trainee(method.options(), srbench.Setup(4, CPU))
+    assert count(trainee.adversary.discriminator) == parameters

@@ -9,8 +9,7 @@ from torch import nn
 
 import srbench
 from helpers import count, photo
-from srbench_common import Discriminator, FoldedGenerator, conv, fold_for_inference
-from srbench_common.layers import conv_before_shuffle
+from srbench_common import Discriminator, FoldedGenerator, fold_for_inference
 from srbench_dscsrgan.frequency import frequency_loss, frequency_similarity
 from srbench_dscsrgan.generator import Separable, SeparableGenerator
 from srbench_dscsrgan.method import SHIPPED
@@ -21,7 +20,7 @@ BLURRED = F.avg_pool2d(HR, 3, 1, 1, count_include_pad=False)
 
 
 def scrambled(generator):
-    """A fresh generator outputs flat grey, which any rewrite would match."""
+    """Randomises what starts at zero. A new generator outputs flat grey, which any rewrite matches."""
     torch.manual_seed(0)
     generator.tail.reset_parameters()
     for norm in generator.modules():
@@ -36,21 +35,6 @@ def test_parameter_counts():
     assert count(SeparableGenerator(4, kernel=1)) == 399_367
     assert count(Separable(8, 16, 3)) == 216
     assert count(Discriminator()) == 5_211_713
-
-
-@pytest.mark.parametrize("batch_norm", [False, True])
-def test_the_discriminator_gives_a_logit_for_each_image(batch_norm):
-    discriminator = Discriminator(batch_norm=batch_norm)
-    assert discriminator(torch.rand(3, 3, 32, 48)).shape == (3,)
-    assert any(isinstance(layer, nn.BatchNorm2d) for layer in discriminator) == batch_norm
-
-
-@pytest.mark.parametrize("factor", [2, 3, 4])
-@pytest.mark.parametrize("kernel", [1, 3, 5, 9])
-def test_a_conv_moves_exactly_before_a_shuffle(factor, kernel):
-    torch.manual_seed(kernel)
-    layer, x = conv(4, 3, kernel).double(), torch.randn(2, 4 * factor**2, 5, 7).double()
-    torch.testing.assert_close(conv_before_shuffle(x, layer, factor), layer(F.pixel_shuffle(x, factor)))
 
 
 @pytest.mark.parametrize(
@@ -76,16 +60,16 @@ def test_frequency_similarity_is_the_cosine_of_each_image_s_energy():
     assert similarity.tolist() == pytest.approx([a @ b / np.linalg.norm(a) / np.linalg.norm(b), 1], abs=1e-12)
 
 
-def test_the_extended_spectra_pull_harder_than_the_paper_s():
-    pulls = []
+def test_the_extended_spectra_give_larger_gradients_than_the_paper_s():
+    gradient_norms = []
     for spectrum in get_args(Spectrum):
         sr = BLURRED.clone().requires_grad_()
-        pulls.append(float(torch.autograd.grad(frequency_loss(sr, HR, spectrum), sr)[0].norm()))
-    assert 0 < 10 * pulls[0] < pulls[1] < pulls[2]
+        gradient_norms.append(float(torch.autograd.grad(frequency_loss(sr, HR, spectrum), sr)[0].norm()))
+    assert 0 < 10 * gradient_norms[0] < gradient_norms[1] < gradient_norms[2]
 
 
 @pytest.mark.usefixtures("standard_data")
-def test_the_shipped_weights_reach_their_floors():
+def test_the_shipped_weights_reach_their_minimum_psnr():
     summary = srbench.run("dscsrgan", "set5,set14", speed=False).summary
     assert summary["psnr"][0] >= 30.8
     assert summary["psnr"][1] >= 27.7

@@ -51,15 +51,16 @@ def test_a_smaller_image_is_refused_before_the_run(tmp_path, cli):
 @pytest.mark.parametrize("recipe", [QUICK, replace(PAPER, vgg=16, batch=1)], ids=["quick", "paper"])
 def test_each_loss_term_s_gradient_matters(vgg16, recipe):
     torch.manual_seed(0)
-    crops, ratios = InputCrops([IMAGE], 4, recipe), []
+    crops = InputCrops([IMAGE], 4, recipe)
+    ratios = []
     for _ in range(3):
         lr, hr = make_pair(crops.draw(), 4)
         sr = resize(lr, hr.shape[2:]).requires_grad_()
         losses = Fitter(4, True, recipe, vgg16).losses(sr, hr, vgg16)
-        pull = {
+        norms = {
             name: torch.autograd.grad(loss, sr, retain_graph=True)[0].norm() for name, loss in losses.items()
         }
-        ratios.append([pull[name] / pull["mse"] for name in ("perceptual", "gram")])
+        ratios.append([norms[name] / norms["mse"] for name in ("perceptual", "gram")])
     per_step = np.median(ratios, axis=0) / recipe.vgg_every
     assert ((per_step > 0.05) & (per_step < 20)).all(), per_step
 
@@ -148,22 +149,24 @@ def test_the_vgg_losses_follow_their_equations(vgg16):
     sr, hr = IMAGE[..., :64, :64], IMAGE[..., 64:, 64:]
     recipe = replace(QUICK, layers="mix", perceptual_weight=1, gram_weight=1)
     taps = ["pool1", "relu2_2", "relu3_2", "relu4_3"]
-    a, b = ({k: CAFFE_GAIN * v[0].double().numpy() for k, v in vgg16(x, taps).items()} for x in (sr, hr))
 
-    def pooled_gram(f, level):
-        c, h, w = f.shape
-        f = f.reshape(c, h >> level, 2**level, w >> level, 2**level).mean((2, 4))
-        return np.einsum("iyx,jyx->ij", f, f) / f.size
+    def features(image):
+        return {name: CAFFE_GAIN * each[0].double().numpy() for name, each in vgg16(image, taps).items()}
 
-    expected = {
-        "perceptual": sum(w * np.mean((a[k] - b[k]) ** 2) for k, w in [("relu2_2", 0.3), ("relu4_3", 0.7)]),
-        "gram": sum(
-            np.mean((pooled_gram(a[k], level) - pooled_gram(b[k], level)) ** 2) / 5
-            for k in ("pool1", "relu3_2")
-            for level in range(5)
-        ),
-    }
-    assert {k: float(v) for k, v in vgg_losses(sr, hr, vgg16, recipe).items()} == pytest.approx(
-        expected, rel=1e-4
-    )
+    def pooled_gram(maps, level):
+        channels, height, width = maps.shape
+        side = 2**level
+        pooled = maps.reshape(channels, height // side, side, width // side, side).mean((2, 4))
+        return np.einsum("iyx,jyx->ij", pooled, pooled) / pooled.size
+
+    of_sr, of_hr = features(sr), features(hr)
+    expected = {"perceptual": 0, "gram": 0}
+    for layer, share in [("relu2_2", 0.3), ("relu4_3", 0.7)]:
+        expected["perceptual"] += share * np.mean((of_sr[layer] - of_hr[layer]) ** 2)
+    for layer in ("pool1", "relu3_2"):
+        for level in range(5):
+            difference = pooled_gram(of_sr[layer], level) - pooled_gram(of_hr[layer], level)
+            expected["gram"] += np.mean(difference**2) / 5
+    losses = {name: float(loss) for name, loss in vgg_losses(sr, hr, vgg16, recipe).items()}
+    assert losses == pytest.approx(expected, rel=1e-4)
     assert gram(torch.ones(2, 4, 3, 3)).unique().tolist() == [0.25]

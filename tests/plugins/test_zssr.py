@@ -34,9 +34,8 @@ def test_both_recipes_work_at_every_scale(tmp_path, scale, spec):
 
 def test_the_paper_s_recipe_goes_through_six_scales():
     steps = []
-    Fitter(4, replace(PAPER, steps=2), None)(
-        to_tensor(photo("chelsea", 20, 24), CPU), lambda step, _: steps.append(step)
-    )
+    fit = Fitter(4, replace(PAPER, steps=2), degrade=None)
+    fit(to_tensor(photo("chelsea", 20, 24), CPU), lambda step, losses: steps.append(step))
     assert steps == list(range(1, 13))
 
 

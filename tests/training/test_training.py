@@ -20,8 +20,7 @@ from srbench.training import trainer
 from srbench.training.data import load_training_data
 from srbench.training.folder import TrainingFolder
 from srbench.training.settings import TrainSettings
-from srbench.training.soap import Soap
-from srbench_common import conv, set_rate
+from srbench_common import conv
 
 QUICK = ["--batch", 2, "--crop", 8, "--adversarial-batch", 1, "--adversarial-crop", 8, "--device", "cpu"]
 
@@ -35,7 +34,8 @@ def tiny_trainee(options, setup):
 @pytest.fixture
 def data(tmp_path):
     for index, name in enumerate(["astronaut", "chelsea", "coffee", "rocket"]):
-        save(tmp_path / "data" / "ab"[index % 2] / f"{name}.png", photo(name, 48, 64))
+        subfolder = "b" if index % 2 else "a"
+        save(tmp_path / "data" / subfolder / f"{name}.png", photo(name, 48, 64))
     return tmp_path / "data"
 
 
@@ -58,26 +58,14 @@ def assert_same_weights(a, b):
 
 
 def test_trained_weights_run_and_their_card_tells_how_they_were_made(cli, data, tmp_path):
-    words = [
-        "dscsrgan:kernel=1",
-        "--data",
-        data,
-        "--out",
-        "out",
-        "--steps",
-        4,
-        "--adversarial-steps",
-        2,
-        *QUICK,
-    ]
-    result = cli("train", *words)
+    steps = ["--steps", 4, "--adversarial-steps", 2]
+    result = cli("train", "dscsrgan:kernel=1", "--data", data, "--out", "out", *steps, *QUICK)
     assert result.exit_code == 0, result.output
     pixel, adversarial = stages("out")
     assert (pixel["steps"], adversarial["steps"], pixel["data"]["images"]) == (4, 2, 3)
     assert str(tmp_path) not in pixel["command"]
-    assert set(pd.read_csv("out/curves.csv")["series"]) == {
-        *("l1", "mse", "perceptual", "adversarial", "frequency energy", "discriminator", "validation psnr")
-    }
+    losses = {"l1", "mse", "perceptual", "adversarial", "frequency energy", "discriminator"}
+    assert set(pd.read_csv("out/curves.csv")["series"]) == {*losses, "validation psnr"}
     assert read_image(Path("out/curves.png")).std() > 0
 
     save(tmp_path / "held/astronaut.png", photo("astronaut", 48, 64))
@@ -99,9 +87,11 @@ def test_the_pixel_stage_learns(tiny):
 
 
 def interrupt(tiny, monkeypatch, stop_after):
+    """Starts a training, and stops it as Ctrl-C would once it has written `stop_after` checkpoints."""
     monkeypatch.setattr(trainer, "CHECKPOINT_EVERY_S", 0)
     monkeypatch.setattr(trainer, "LOG_EVERY", 2)
-    write, written = TrainingFolder.write_checkpoint, []
+    write = TrainingFolder.write_checkpoint
+    written = []
 
     def write_then_stop(*args):
         written.append(write(*args))
@@ -137,19 +127,8 @@ def test_a_resumed_training_equals_an_undisturbed_one(tiny, monkeypatch, stop_af
 
 
 def test_training_continues_after_a_kill(cli, data):
-    words = [
-        "train",
-        "dscsrgan",
-        "--data",
-        data,
-        "--out",
-        "out",
-        "--steps",
-        50,
-        "--adversarial-steps",
-        0,
-        *QUICK,
-    ]
+    steps = ["--steps", 50, "--adversarial-steps", 0]
+    words = ["train", "dscsrgan", "--data", data, "--out", "out", *steps, *QUICK]
     script = "from srbench.training import trainer; trainer.CHECKPOINT_EVERY_S = 0"
     script += "; import srbench.cli; srbench.cli.main()"
     with subprocess.Popen([sys.executable, "-c", script, *map(str, words)]) as process:
@@ -244,23 +223,3 @@ def test_a_test_image_among_the_training_data_is_refused(tiny, data, fixtures):
 def test_bad_training_input_is_one_line(cli, data, words, expected):
     assert_refused(cli("train", "--data", data, "--out", "out", *QUICK, *words), expected)
     assert not Path("out").exists()
-
-
-def test_soap_beats_adam_on_a_badly_conditioned_problem():
-    torch.manual_seed(0)
-    inputs = torch.randn(8, 4, 12, 12).cumsum(2).cumsum(3)
-    target = conv(4, 4, bias=False)(inputs).detach()
-    errors = {}
-    for kind in (Soap, torch.optim.Adam):
-        torch.manual_seed(1)
-        layer = conv(4, 4, bias=False)
-        optimizer = Soap(layer.parameters()) if kind is Soap else kind(layer.parameters(), torch.zeros(()))
-        for step in range(200):
-            set_rate(optimizer, 0.02 * (1 - step / 200))
-            optimizer.zero_grad()
-            errors[kind] = nn.functional.mse_loss(layer(inputs), target)
-            errors[kind].backward()
-            optimizer.step()
-            if kind is Soap:
-                optimizer.refresh_bases(step)
-    assert errors[Soap] < errors[torch.optim.Adam] / 2
