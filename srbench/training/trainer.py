@@ -204,7 +204,7 @@ class Trainer:
 
 def _build_trainee(spec: MethodSpec, setup: Setup) -> Trainee:
     if spec.method.trainee is None:
-        supervised = ", ".join(name for name, method in installed().methods.items() if method.trainee)
+        supervised = ", ".join(method.name for method in installed().methods.everything() if method.trainee)
         raise InputError(f"{spec.method.name} has no weights to train. Choose from: {supervised}.")
     spec.require_scale(setup.scale)
     return spec.method.trainee(spec.options, setup)

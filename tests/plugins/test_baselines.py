@@ -54,6 +54,7 @@ def renamed(tensors):
     return result
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("standard_data")
 def test_shipped_weights_have_their_sizes_and_reach_their_minimum_psnr():
     summary = quick(list(MIN_PSNR), "set5").set_index("method")
@@ -95,6 +96,7 @@ def test_missing_weights_give_the_training_command(cli, spec, scale):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("standard_data")
 def test_third_party_checkpoints_score_as_measured_elsewhere(fixtures):
     folder = fixtures / "checkpoints"
@@ -118,6 +120,7 @@ def test_third_party_checkpoints_score_as_measured_elsewhere(fixtures):
     assert set(summary["training_data"]) == {"unknown"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "nest"),
     [
@@ -137,6 +140,7 @@ def test_weights_load_under_any_names_and_nesting(photos, name, nest):
     assert quick([*specs, f"{name}:weights=no-card.safetensors"], photos, limit=1)["psnr"].nunique() == 1
 
 
+@pytest.mark.slow
 def test_edsr_loads_in_its_authors_form(photos):
     shifts = {}
     for name, sign in (("sub_mean", -1), ("add_mean", 1)):
@@ -150,6 +154,7 @@ def test_edsr_loads_in_its_authors_form(photos):
     assert theirs == pytest.approx(ours, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_weights_of_another_network_or_scale_are_refused(cli):
     for name in ("srcnn", "fsrcnn", "espcn"):
         torch.save(shipped(name), f"{name}.pth")
@@ -163,6 +168,7 @@ def test_weights_of_another_network_or_scale_are_refused(cli):
     assert_refused(cli("run", "--methods", "srgan:weights=deep.pth:blocks=5"), "blocks=8, not 5")
 
 
+@pytest.mark.slow
 def test_a_luma_network_trains_at_another_scale_and_the_gans_start_from_srresnet(tmp_path, photos, cli):
     for index in range(3):
         save(tmp_path / f"data/{index}.png", photo("astronaut", 64, 64, top=64 * index))

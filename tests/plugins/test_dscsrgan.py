@@ -68,6 +68,7 @@ def test_the_extended_spectra_give_larger_gradients_than_the_paper_s():
     assert 0 < 10 * gradient_norms[0] < gradient_norms[1] < gradient_norms[2]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("standard_data")
 def test_the_shipped_weights_reach_their_minimum_psnr():
     summary = srbench.run("dscsrgan", "set5,set14", speed=False).summary
@@ -75,6 +76,7 @@ def test_the_shipped_weights_reach_their_minimum_psnr():
     assert summary["psnr"][1] >= 27.7
 
 
+@pytest.mark.slow
 def test_the_shipped_weights_score_alike_unfolded_and_match_their_card(photos):
     results = srbench.run("dscsrgan,dscsrgan:fold=false", photos, speed=False)
     assert results.summary["psnr"][0] == pytest.approx(results.summary["psnr"][1], abs=1e-4)

@@ -34,6 +34,7 @@ def test_parameter_counts():
     assert count(Network(4, two_step=False)) == 1_537_859
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale", [2, 3, 4])
 @pytest.mark.parametrize("arch", ["two-step", "ressr"])
 def test_each_scale_and_architecture_fits_the_smallest_image(tmp_path, scale, arch):
@@ -41,6 +42,7 @@ def test_each_scale_and_architecture_fits_the_smallest_image(tmp_path, scale, ar
     assert fit("small", f"umgsr:arch={arch}:steps=2:pyramid=image", scale=scale).summary["psnr"][0] > 20
 
 
+@pytest.mark.slow
 def test_a_smaller_image_is_refused_before_the_run(tmp_path, cli):
     save(tmp_path / "small/a.png", photo("chelsea", 68, 200))
     assert_refused(
@@ -48,6 +50,7 @@ def test_a_smaller_image_is_refused_before_the_run(tmp_path, cli):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("recipe", [QUICK, replace(PAPER, vgg=16, batch=1)], ids=["quick", "paper"])
 def test_each_loss_term_s_gradient_matters(vgg16, recipe):
     torch.manual_seed(0)
@@ -65,6 +68,7 @@ def test_each_loss_term_s_gradient_matters(vgg16, recipe):
     assert ((per_step > 0.05) & (per_step < 20)).all(), per_step
 
 
+@pytest.mark.slow
 def test_each_ablation_uses_just_its_terms_and_changes_the_result(photos):
     terms = {
         "total": {"mse", "perceptual", "gram"},
@@ -79,6 +83,7 @@ def test_each_ablation_uses_just_its_terms_and_changes_the_result(photos):
     assert set(results.summary["origin"][1:]) == {"quick recipe, changed"}
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_result_and_another_does_not(photos):
     first, second = (fit(photos, "umgsr:steps=6", seeds=2) for _ in range(2))
     assert first.images.equals(second.images)
@@ -86,6 +91,7 @@ def test_the_same_seed_gives_the_same_result_and_another_does_not(photos):
     assert first.images["psnr"].is_unique
 
 
+@pytest.mark.slow
 def test_the_fit_s_precision_is_recorded_and_never_mixed_up_in_the_cache(photos, monkeypatch, cli):
     psnr = []
     for precision in ("fp32", "bf16"):
@@ -107,12 +113,14 @@ def test_each_recipe_has_its_own_layers_unless_they_are_given():
     ]
 
 
+@pytest.mark.slow
 def test_a_short_fit_beats_bicubic(tmp_path):
     save(tmp_path / "set/a.png", photo("astronaut", 320, 320))
     psnr = fit("set", "bicubic,umgsr:steps=100").summary["psnr"]
     assert psnr[1] > psnr[0] + 0.5
 
 
+@pytest.mark.slow
 def test_the_paper_recipe_runs_on_vgg19_from_a_file(tmp_path, photos, monkeypatch):
     torch.manual_seed(0)
     vgg = Vgg(19)
@@ -145,6 +153,7 @@ def test_a_pair_is_the_largest_crop_that_fits_and_its_downscale(recipe, side, cr
     assert torch.equal(quantize(lr), downscale(quantize(hr), 4))
 
 
+@pytest.mark.slow
 def test_the_vgg_losses_follow_their_equations(vgg16):
     sr, hr = IMAGE[..., :64, :64], IMAGE[..., 64:, 64:]
     recipe = replace(QUICK, layers="mix", perceptual_weight=1, gram_weight=1)

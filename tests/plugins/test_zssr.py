@@ -18,12 +18,14 @@ def test_the_network_has_its_size_and_no_bias(recipe):
     assert {parameter.ndim for parameter in network.parameters()} == {4}
 
 
+@pytest.mark.slow
 def test_a_short_fit_beats_back_projection(photos):
     summary = quick("ibp,zssr:steps=150", photos, limit=1)
     assert summary["psnr"][1] > summary["psnr"][0]
     assert summary["origin"][1] == "quick recipe, 150 steps"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale", [2, 3, 8])
 @pytest.mark.parametrize("spec", ["zssr:steps=2:noise=5", "zssr:recipe=paper:steps=1"])
 def test_both_recipes_work_at_every_scale(tmp_path, scale, spec):
@@ -32,6 +34,7 @@ def test_both_recipes_work_at_every_scale(tmp_path, scale, spec):
     assert fitted > plain - 3
 
 
+@pytest.mark.slow
 def test_the_paper_s_recipe_goes_through_six_scales():
     steps = []
     fit = Fitter(4, replace(PAPER, steps=2), degrade=None)

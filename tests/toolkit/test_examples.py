@@ -51,7 +51,6 @@ def test_the_page_lists_every_export_and_nothing_else():
     assert sorted(listed) == sorted(toolkit.__all__)
 
 
-@pytest.mark.slow
 def test_the_page_s_example_runs(capsys):
     (example,) = re.findall(r"```python\n(.*?)```", page("toolkit.md"), re.S)
     exec(example, {})

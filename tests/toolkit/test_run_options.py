@@ -10,6 +10,7 @@ from helpers import assert_refused, method, photo, quick, repeat_pixels, save
 from srbench.toolkit import enlarge
 
 
+@pytest.mark.slow
 def test_a_tiled_run_scores_the_same_sees_small_inputs_and_says_so(cli):
     sizes = []
 
@@ -27,6 +28,7 @@ def test_a_tiled_run_scores_the_same_sees_small_inputs_and_says_so(cli):
     assert_refused(cli("run", "--tile", 0), "--tile")
 
 
+@pytest.mark.slow
 def test_ensemble_and_back_projection_show_in_the_name_the_origin_and_the_macs(photos):
     summary = quick("srcnn,srcnn:ensemble=8,ibp,bicubic:backproject=10:label=x", photos)
     assert summary["method"][1] == "srcnn:ensemble=8"
@@ -50,6 +52,7 @@ def test_running_out_of_memory_fails_the_row_and_suggests_tiles(photos):
     assert "--tile" in summary["error"][0]
 
 
+@pytest.mark.slow
 def test_a_lower_precision_is_scored_as_it_is_timed_and_says_so(photos, cli, monkeypatch):
     monkeypatch.setattr("srbench.cost.speed.OUTPUT_SIZE", (32, 32))
     monkeypatch.setattr("srbench.cost.speed.BUDGET_S", 0.01)
@@ -67,6 +70,7 @@ def test_a_lower_precision_is_scored_as_it_is_timed_and_says_so(photos, cli, mon
         quick(repeat_pixels, photos, precision="bf16")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("precision", ["bf16", "fp16"])
 def test_every_kind_of_built_in_network_runs_at_a_lower_precision(tmp_path, precision):
     save(tmp_path / "set/cat.png", photo("chelsea", 72, 72))
@@ -76,6 +80,7 @@ def test_every_kind_of_built_in_network_runs_at_a_lower_precision(tmp_path, prec
     assert lower != full
 
 
+@pytest.mark.slow
 def test_a_compiled_network_is_what_is_scored_and_timed(photos, monkeypatch):
     monkeypatch.setattr("srbench.cost.speed.OUTPUT_SIZE", (32, 32))
     monkeypatch.setattr("srbench.cost.speed.BUDGET_S", 0.01)

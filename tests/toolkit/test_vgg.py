@@ -9,6 +9,7 @@ from srbench import InputError
 from srbench.toolkit import Vgg, load_vgg, vgg
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("depth", "layers", "indices"),
     [
@@ -32,6 +33,7 @@ def test_vgg_gives_the_same_features_as_torchvision(tmp_path, depth, layers, ind
         torch.testing.assert_close(features[name], reference[: index + 1](normalised), atol=1e-4, rtol=1e-4)
 
 
+@pytest.mark.slow
 def test_vgg16_weights_are_refused_for_vgg19(tmp_path):
     save_file(Vgg(16).state_dict(), tmp_path / "vgg16.safetensors")
     with pytest.raises(InputError, match="does not hold VGG19"):

@@ -5,6 +5,7 @@ import sys
 import time
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -15,7 +16,6 @@ from torch import nn
 import srbench
 from helpers import assert_refused, method, photo, save
 from srbench.images.pixels import read_image
-from srbench.registry import installed
 from srbench.training import trainer
 from srbench.training.data import load_training_data
 from srbench.training.folder import TrainingFolder
@@ -42,7 +42,8 @@ def data(tmp_path):
 @pytest.fixture
 def tiny(data, monkeypatch):
     """Settings that train a small network in a moment."""
-    monkeypatch.setitem(installed().methods, "tiny", replace(method("tiny"), trainee=tiny_trainee))
+    registry = SimpleNamespace(methods={"tiny": replace(method("tiny"), trainee=tiny_trainee)})
+    monkeypatch.setattr(trainer, "installed", lambda: registry)
     return TrainSettings(
         method="tiny", data=data, out=Path("out"), steps=60, crop=8, adversarial_steps=3,
         adversarial_batch=1, adversarial_crop=8, device="cpu",
@@ -57,6 +58,7 @@ def assert_same_weights(a, b):
     torch.testing.assert_close(load_file(a), load_file(b), rtol=0, atol=0)
 
 
+@pytest.mark.slow
 def test_trained_weights_run_and_their_card_tells_how_they_were_made(cli, data, tmp_path):
     steps = ["--steps", 4, "--adversarial-steps", 2]
     result = cli("train", "dscsrgan:kernel=1", "--data", data, "--out", "out", *steps, *QUICK)
@@ -80,6 +82,7 @@ def test_trained_weights_run_and_their_card_tells_how_they_were_made(cli, data, 
     assert_same_weights("first/weights.safetensors", "out/weights.safetensors")
 
 
+@pytest.mark.slow
 def test_the_pixel_stage_learns(tiny):
     trainer.train(replace(tiny, steps=200, rate=0.01, adversarial_steps=0))
     psnr = pd.read_csv("out/curves.csv").query("series == 'validation psnr'")["value"]
@@ -103,6 +106,7 @@ def interrupt(tiny, monkeypatch, stop_after):
         trainer.train(tiny)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("recorded", [True, False])
 def test_the_card_names_each_precision_that_a_stage_ran_in(tiny, monkeypatch, recorded):
     tiny = replace(tiny, steps=6)
@@ -117,6 +121,7 @@ def test_the_card_names_each_precision_that_a_stage_ran_in(tiny, monkeypatch, re
     assert [stage["precision"] for stage in stages("out")] == ["fp32 and bf16", "bf16"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop_after", [2, 4, 6])
 def test_a_resumed_training_equals_an_undisturbed_one(tiny, monkeypatch, stop_after):
     """The stops fall in the pixel stage, between the stages, and in the adversarial stage."""
@@ -126,6 +131,7 @@ def test_a_resumed_training_equals_an_undisturbed_one(tiny, monkeypatch, stop_af
     assert Path("out/curves.csv").read_text() == Path("whole/curves.csv").read_text()
 
 
+@pytest.mark.slow
 def test_training_continues_after_a_kill(cli, data):
     steps = ["--steps", 50, "--adversarial-steps", 0]
     words = ["train", "dscsrgan", "--data", data, "--out", "out", *steps, *QUICK]
@@ -139,12 +145,14 @@ def test_training_continues_after_a_kill(cli, data):
     assert stages("out")[0]["steps"] == 50
 
 
+@pytest.mark.slow
 def test_a_time_budget_ends_both_stages(tiny):
     trainer.train(replace(tiny, steps=None, adversarial_steps=None, minutes=0.01))
     assert [stage["name"] for stage in stages("out")] == ["pixel", "adversarial"]
     assert all(stage["steps"] > 0 for stage in stages("out"))
 
 
+@pytest.mark.slow
 def test_init_starts_from_earlier_weights_and_keeps_their_history(tiny):
     trainer.train(tiny)
     trainer.train(replace(tiny, out=Path("arm"), init=Path("out/pixel.safetensors"), steps=0))
@@ -153,6 +161,7 @@ def test_init_starts_from_earlier_weights_and_keeps_their_history(tiny):
     assert adversarial["validation"]["psnr"] == pytest.approx(pixel["validation"]["psnr"], abs=0.1)
 
 
+@pytest.mark.slow
 def test_finished_weights_are_never_overwritten(tiny):
     before = trainer.train(tiny).read_bytes()
     with pytest.raises(srbench.InputError, match="differs in: stages"):
@@ -160,6 +169,7 @@ def test_finished_weights_are_never_overwritten(tiny):
     assert trainer.train(tiny).read_bytes() == before
 
 
+@pytest.mark.slow
 def test_a_train_json_of_the_user_s_own_is_never_overwritten(tiny):
     Path("out").mkdir()
     Path("out/train.json").write_text("{}")
@@ -168,6 +178,7 @@ def test_a_train_json_of_the_user_s_own_is_never_overwritten(tiny):
     assert Path("out/train.json").read_text() == "{}"
 
 
+@pytest.mark.slow
 def test_a_diverging_training_stops_without_weights(tiny):
     with pytest.raises(srbench.InputError, match="lower rate"):
         trainer.train(replace(tiny, rate=1e30))
@@ -195,12 +206,14 @@ def test_lr_copies_are_not_trained_on(tiny, data):
     assert load_training_data(tiny, 16).description == before
 
 
+@pytest.mark.slow
 def test_div2k_0991_to_1000_are_held_out_by_default(tiny, fixtures):
     description = load_training_data(replace(tiny, data=fixtures / "train"), 32).description
     assert description["validation_images"] == [f"{number:04}.png" for number in range(991, 1001)]
     assert description["images"] == 380
 
 
+@pytest.mark.slow
 def test_a_test_image_among_the_training_data_is_refused(tiny, data, fixtures):
     save(data / "innocent.bmp", read_image(fixtures / "data/Set14/comic.bmp"))
     with pytest.raises(srbench.InputError, match=r"innocent\.bmp is the test image comic of Set14"):
@@ -217,7 +230,7 @@ def test_a_test_image_among_the_training_data_is_refused(tiny, data, fixtures):
         (["dscsrgan", "--adversarial-crop", 4], "at least 8"),
         (["dscsrgan", "--holdout", "valid/*"], "matches no image"),
         (["dscsrgan", "--steps", 0, "--adversarial-steps", 0], "No stage"),
-        (["dscsrgan", "--out", "data"], "did not write"),
+        pytest.param(["dscsrgan", "--out", "data"], "did not write", marks=pytest.mark.slow),
     ],
 )
 def test_bad_training_input_is_one_line(cli, data, words, expected):
