@@ -9,6 +9,7 @@ from srbench.errors import InputError
 from srbench.hookspecs import (
     Adversary,
     Dataset,
+    DatasetListing,
     Degradation,
     Degrade,
     DegradeStep,
@@ -43,6 +44,7 @@ __all__ = [
     "Adversary",
     "Conventions",
     "Dataset",
+    "DatasetListing",
     "Degradation",
     "Degrade",
     "DegradeStep",

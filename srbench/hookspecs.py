@@ -21,6 +21,11 @@ if TYPE_CHECKING:
     from pandas import DataFrame
     from torch import Tensor, nn
 
+    Pixels: TypeAlias = NDArray[np.uint8]
+    """An 8-bit RGB image, shaped (height, width, 3)."""
+else:
+    Pixels = Any  # so that importing this module does not import NumPy
+
 SCALES = (2, 3, 4, 8)
 
 hookspec = pluggy.HookspecMarker("srbench")
@@ -67,10 +72,6 @@ class FinishedRun(Protocol):
 @dataclass(frozen=True)
 class NoOptions:
     """The options of a method, metric or degradation that has none."""
-
-
-Pixels: TypeAlias = "NDArray[np.uint8]"
-"""An 8-bit RGB image, shaped (height, width, 3)."""
 
 
 Degrade: TypeAlias = Callable[["Tensor"], "Tensor"]
@@ -126,16 +127,17 @@ class Model:
     network: nn.Module
     """The network as defined. Parameters and MACs are counted from it."""
     origin: str
-    """What stands behind the name, in a few words. Every table shows it."""
+    """Where the weights or the recipe come from, in a few words. Every table shows it."""
     training_data: str = "none"
     rewrite: nn.Module | None = None
     """A faster module with the same output, which is scored and timed in `network`'s place."""
     zero_shot: ZeroShot | None = None
     """Given by a method that is fitted to each image. `network` is then an example of what a fit returns."""
     weights_sha256: str | None = None
-    """A hash of the weights file, to be shown in reports."""
+    """A hash of the weights file. For a zero-shot method, that of the weights that each fit starts from."""
     card: Mapping[str, Any] = field(default_factory=dict)
-    """Whatever else decides the output, such as a recipe. It is stored in run.json."""
+    """Whatever else decides the output, such as a recipe. It is stored in run.json, and is part of the
+    method's identity. End the key of a file's hash with `_sha256`, and a cluster's workers must match it."""
     opaque: bool = False
     """Whether `network` hides its work, so that parameters, MACs and memory cannot be counted."""
     code_sha256: str | None = None
@@ -148,7 +150,7 @@ class Model:
     reusable: bool = True
     """False keeps this method's outputs out of the cache."""
     saved_outputs: SavedOutputs | None = None
-    """Images that are scored in place of running `network`."""
+    """Given by a method whose outputs are image files. `network` is then never run."""
 
     @property
     def scored_network(self) -> nn.Module:
@@ -156,10 +158,25 @@ class Model:
 
 
 @dataclass(frozen=True, kw_only=True)
+class DatasetListing:
+    """The names in a data set, for a method that must find its own files for them. It holds no pixels."""
+
+    name: str
+    folder_names: tuple[str, ...]
+    """What people call a folder for this set, the usual name first."""
+    scale: int
+    degradation: str
+    """How its LR was made: `bicubic`, another chain of steps, or `supplied` where it brings its own."""
+    images: Mapping[str, tuple[str, ...]]
+    """Each image's name, and the other names that it is known by."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class SavedOutputs:
-    folder: Path
-    same_lr: bool = False
-    """Whether the user states that they were made from the run's LR. Otherwise that must be bicubic."""
+    """Outputs that already exist as image files."""
+
+    locate: Callable[[DatasetListing], Mapping[str, Path]]
+    """Returns the file for each image's name, or raises InputError. srbench checks the files' sizes."""
 
 
 ReportStep: TypeAlias = Callable[[int, "Mapping[str, Tensor]"], None]
@@ -182,7 +199,7 @@ class ZeroShot:
 
 @dataclass(frozen=True, kw_only=True)
 class Trainee:
-    """A supervised method's untrained parts."""
+    """A supervised method's untrained parts, for `srbench train`."""
 
     network: nn.Module
     architecture: Mapping[str, Any] = field(default_factory=dict)
@@ -250,8 +267,8 @@ class Metric:
 
     name: str
     summary: str
-    load: Callable[[torch.device], Scorer] | Callable[[Any, torch.device], Scorer]
-    """Builds the scoring function for a device. A metric with options gets an instance of them first."""
+    load: Callable[..., Scorer]
+    """Builds the scoring function. It is called as `load(device)`, or as `load(options, device)`."""
     higher_is_better: bool
     implementation: str
     """Which variant this is, since tools disagree. It is stored in run.json."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from types import NoneType, UnionType
@@ -93,8 +93,9 @@ class MetricSpec:
         return self.metric.name
 
     def load(self, device: torch.device) -> Scorer:
-        load: Callable[..., Scorer] = self.metric.load
-        return load(device) if self.metric.options is NoOptions else load(self.options, device)
+        if self.metric.options is NoOptions:
+            return self.metric.load(device)
+        return self.metric.load(self.options, device)
 
 
 def split_names(names: str | Iterable[T]) -> list[T | str]:

@@ -1,6 +1,11 @@
+import math
 import os
 import socket
+import sys
+from importlib import invalidate_caches
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -9,6 +14,7 @@ from hypothesis import HealthCheck, settings
 
 from helpers import photo, save
 from srbench.cli import main
+from srbench.registry import installed
 
 START = Path.cwd()
 
@@ -74,3 +80,64 @@ def photos(tmp_path):
 @pytest.fixture
 def cli():
     return lambda *words: CliRunner().invoke(main, list(map(str, words)))
+
+
+@pytest.fixture
+def install_plugin(tmp_path, monkeypatch):
+    """Calling it with a module's name and source installs that plugin, as a new process would find it.
+
+    Further keywords are other modules beside it. A second call replaces the files.
+    """
+    site, points, modules = tmp_path / "site", {}, set()
+    site.mkdir()
+    monkeypatch.syspath_prepend(site)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr("srbench.cache.code.STARTED_NS", math.inf)
+    built_in = entry_points(group="srbench")
+    monkeypatch.setattr("srbench.registry.entry_points", lambda group: [*built_in, *points.values()])
+
+    def forget():
+        for module in modules:
+            sys.modules.pop(module, None)
+        invalidate_caches()
+        installed.cache_clear()
+
+    def install(name, source, **neighbours):
+        for module, text in {name: source, **neighbours}.items():
+            (site / f"{module}.py").write_text(text)
+            modules.add(module)
+        points[name] = EntryPoint(name, name, "srbench")
+        forget()
+
+    yield install
+    forget()
+
+
+@pytest.fixture
+def computed(monkeypatch):
+    """Calling it gives the (method, image) of each output computed since the last call, and the metrics."""
+    from srbench.engine.loading import LoadedMethods
+
+    outputs, metrics = [], set()
+    produce, score = LoadedMethods.produce, LoadedMethods.score
+
+    def noting_produce(self, method, job, *rest):
+        outputs.append((method, job.image))
+        return produce(self, method, job, *rest)
+
+    def noting_score(self, pair, names, seed):
+        metrics.update(names)
+        return score(self, pair, names, seed)
+
+    monkeypatch.setattr(LoadedMethods, "produce", noting_produce)
+    monkeypatch.setattr(LoadedMethods, "score", noting_score)
+
+    def since_last_call():
+        found = SimpleNamespace(
+            outputs=sorted(outputs), methods=sorted({name for name, _ in outputs}), metrics=sorted(metrics)
+        )
+        outputs.clear()
+        metrics.clear()
+        return found
+
+    return since_last_call

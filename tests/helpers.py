@@ -112,6 +112,19 @@ def add_timings(folder, forward, calibration, device="A processor", one_thread=(
     return folder
 
 
+CONFIGURED = """
+from pathlib import Path
+from torch import nn
+
+class Configured(nn.Upsample):
+    def __init__(self):
+        super().__init__(scale_factor=4, mode="bicubic")
+        self.gain = float(Path("gain.txt").read_text())
+
+    def forward(self, lr):
+        return self.gain * super().forward(lr)
+"""
+
 PLUGIN = """
 import time
 from pathlib import Path
@@ -125,7 +138,7 @@ def load(options, setup):
 
     class Shifted(nn.Module):
         def forward(self, lr):
-            if not lr.is_meta:
+            if not lr.is_meta and lr.shape[2] == 8:  # a test's own images, and not the probe's
                 with open("calls.txt", "a") as calls:
                     calls.write(".")
                 time.sleep(0.05)

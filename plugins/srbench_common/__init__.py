@@ -4,8 +4,11 @@ A built-in method imports only from `srbench`, `srbench.toolkit` and this packag
 srbench's internals. Unlike the toolkit, this package may change in any release.
 """
 
-from srbench.cache.code import imports_hash, is_installed
+from srbench.cache.code import digest, imports_hash, is_installed
 from srbench.cache.tensors import state_hash
+from srbench.datasets.folders import contents, folders_below
+from srbench.datasets.layouts import scale_in
+from srbench.errors import some
 from srbench.files import sha256
 from srbench.toolkit.adapter import copy_module
 from srbench.toolkit.refine import back_project, flips_and_turns
@@ -73,8 +76,14 @@ __all__ = [  # noqa: RUF022 (grouped by purpose, not sorted)
     "flips_and_turns",
     # Copying and identifying the user's own models
     "copy_module",
+    "digest",
     "imports_hash",
     "is_installed",
     "sha256",
     "state_hash",
+    # Finding images that another tool saved
+    "contents",
+    "folders_below",
+    "scale_in",
+    "some",
 ]

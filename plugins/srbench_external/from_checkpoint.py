@@ -11,23 +11,24 @@ from srbench_common import read_card, sha256
 from srbench_external.options import CheckpointOptions
 
 
-class Described(nn.Module):
+class SpandrelNetwork(nn.Module):
     """Calls a network as spandrel does, with its padding and its own input range."""
 
     def __init__(self, descriptor: spandrel.ImageModelDescriptor[nn.Module]) -> None:
         super().__init__()
-        self.descriptor, self.network = descriptor, descriptor.model
+        self.descriptor = descriptor
+        self.network = descriptor.model
 
     def forward(self, lr: Tensor) -> Tensor:
-        # spandrel clamps in place, which would turn an overflow into black or white. The sum of the raw
-        # output is taken first, and passes any overflow on.
+        # spandrel clamps its output, which would hide an overflow as black or white. So the raw output is
+        # summed first. Adding 0 times that sum changes nothing, unless the sum is not finite.
         sums: list[Tensor] = []
 
-        def note(network: nn.Module, inputs: object, output: object) -> None:
+        def sum_raw_output(network: nn.Module, inputs: object, output: object) -> None:
             parts = output if isinstance(output, tuple | list) else [output]
             sums.extend(part.float().sum() for part in parts if isinstance(part, Tensor))
 
-        with self.network.register_forward_hook(note):
+        with self.network.register_forward_hook(sum_raw_output):
             sr = self.descriptor(lr)
         return sr + 0 * sum(sums)
 
@@ -49,15 +50,18 @@ def load_model(options: CheckpointOptions, setup: Setup) -> Model:
     except Exception as error:  # spandrel reads sizes from the tensors, and fails as each architecture does
         cause = " ".join(str(error).split())[:300]
         raise InputError(f"{path} has missing or misshapen tensors ({cause}). Save it again.") from error
-    name, channels = descriptor.architecture.name, (descriptor.input_channels, descriptor.output_channels)
+    name = descriptor.architecture.name
+    channels = descriptor.input_channels, descriptor.output_channels
     if not isinstance(descriptor, spandrel.ImageModelDescriptor) or channels not in ((3, 3), (1, 1)):
         raise InputError(f"{path} holds {name}, which maps neither RGB to RGB nor luma to luma.")
     if descriptor.scale != setup.scale:
         raise InputError(f"{path} holds {name} for x{descriptor.scale}, not x{setup.scale}. Check --scale.")
     return Model(
-        network=adapt(Described(descriptor), Conventions(luma=channels == (1, 1)), setup.scale),
+        network=adapt(SpandrelNetwork(descriptor), Conventions(luma=channels == (1, 1)), setup.scale),
         origin=f"{path.name} ({name})",
         training_data="unknown",
         weights_sha256=sha256(path),
+        code_sha256="",  # the code is spandrel's, whose version is on the card
+        self_contained=True,
         card={"architecture": name, "tags": descriptor.tags, "spandrel": version("spandrel")},
     )

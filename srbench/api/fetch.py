@@ -38,7 +38,7 @@ def fetch(
     """
     Settings(scale=scale)  # checks the scale
     registry = installed()
-    chosen = resolve_datasets(datasets, registry)
+    chosen = resolve_datasets(datasets)
     chain = parse_chain(degradation, registry.degradations)
     if lr is not None:
         return _write_lr(chosen, chain, scale, user_path(lr))

@@ -3,30 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from srbench.conventions import Conventions
-from srbench.hookspecs import Method, Model, Setup
-from srbench.specs import MethodSpec, parse_spec, spell
+from srbench.engine.in_memory import in_memory_spec
+from srbench.specs import MethodSpec
 
 if TYPE_CHECKING:
     from torch import Tensor
 
 
 def wrap(network: Callable[[Tensor], Tensor], label: str | None = None, **options: Any) -> MethodSpec:
-    """Makes an `nn.Module` or a function into a method for `srbench.run`, which works on a copy of a module.
+    """Gives a label and options to an `nn.Module` or a function, for use as a method.
 
-    The options are `range`, `output_range`, `luma`, `upscaled`, `ensemble` and `backproject`.
+    Args:
+        network: Maps a batch of LR images to their upscales. A run works on a copy of a module.
+        label: What its rows are called. The default is the name of its class or function.
+        **options: `range`, `output_range`, `luma` and `upscaled`, as `srbench.Conventions` describes them;
+            `ensemble=8`; and `backproject=N`.
+
+    Returns:
+        A method that `run`, `explain`, `upscale` and `check_method` accept.
+
+    Example:
+        >>> import srbench
+        >>> from torch import nn
+        >>> ours = srbench.wrap(nn.Upsample(scale_factor=4), "ours", range="0..255")
+        >>> srbench.run(ours, "sample", speed=False).summary["method"].tolist()
+        ['ours']
     """
-    name = getattr(network, "__name__", type(network).__name__)
-
-    def load(conventions: Conventions, setup: Setup) -> Model:
-        from srbench.toolkit.adapter import in_memory_model
-
-        return in_memory_model(network, conventions, setup.scale)
-
-    method = Method(name="network", summary="The user's own network", options=Conventions, load=load)
-    text = ":".join(["network", *(f"{key}={spell(value)}" for key, value in options.items())])
-    spec = parse_spec(text, {"network": method})
-    return replace(spec, method=replace(method, name=name), common=replace(spec.common, label=label))
+    return in_memory_spec(network, label, options)

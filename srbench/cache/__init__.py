@@ -1,1 +1,1 @@
-"""Keeps finished work: the store on disk, and keys that cover all that can change a result."""
+"""The cache of finished work: the store on disk, and the hashes of code and weights that go into its keys."""

@@ -1,163 +1,179 @@
-"""Hashes the code behind some modules: their own source, all that they import, and the libraries."""
+"""Hashes of source code: srbench's, a plugin's, and that of a user's model.
+
+Someone's own code is read file by file, along with whatever else of their own it imports. An installed
+library is never read. pip's record of its files stands for it.
+"""
 
 import ast
 import hashlib
 import json
-import re
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
 from srbench.files import STARTED_NS, sha256
 
-HARNESS, HARNESS_RELEASE = "srbench", "srbench-harness"
-# Those of the harness's libraries that take part in making or scoring an image.
-HARNESS_LIBRARIES = ("torch", "numpy", "pillow", "scipy", "opencv-python-headless", "torchmetrics")
+HARNESS = "srbench"
+# These packages only read and show results, so a change in them cannot change an output or a score.
+HARNESS_PARTS_LEFT_OUT = ("cli", "gate", "report", "results")
+# The libraries that srbench makes and scores images with, by the names that they are imported under.
+HARNESS_LIBRARIES = ("torch", "numpy", "PIL", "scipy", "cv2", "torchmetrics")
 CODE_SUFFIXES = {".py", ".so", ".pyd", ".dylib", ".cu", ".cpp"}
 INSTALL_FOLDERS = {"site-packages", "dist-packages"}
 
 
 @dataclass(frozen=True)
-class Code:
-    sources: str
-    """Of the plugins' and the harness's own files, which two machines must agree on."""
+class CodeHashes:
+    source: str
+    """A hash of the own source files. It is the same on every machine that has this code."""
     libraries: str
-    doubt: str | None
-    """Why these hashes may not describe the code that is running."""
-    stale: bool
-    """Whether a file has changed since this process started."""
-    files: frozenset[Path]
-
-
-def code_behind(plugins: Iterable[str], modules: Iterable[str] = ()) -> Code:
-    """A plugin is always read file by file. So is any other module, unless pip installed a copy of it."""
-    own = {HARNESS, *(plugin.partition(".")[0] for plugin in plugins)}
-    queue, seen = [*own, *(name.partition(".")[0] for name in modules)], set()
-    sources, releases, doubts, files = {}, set(HARNESS_LIBRARIES), [], set()
-    while queue:
-        if (name := queue.pop()) in seen or (name in sys.stdlib_module_names and name not in own):
-            continue
-        seen.add(name)
-        if name == "__main__":
-            doubts.append("it uses code from the main script")
-            continue
-        releases.update(owners := _installed_as(name) if name != HARNESS else [])
-        if name in own or not owners:
-            for label, path in _files_of(name, with_data=name in own):
-                sources[label] = sha256(path)
-                files.add(path)
-                queue += _imports(path) if path.suffix == ".py" and name != HARNESS else []
-    releases.discard(HARNESS_RELEASE)
-    records = {name: _record(name) for name in _with_requirements(releases)}
-    doubts += [
-        f"{name} is an editable install" for name in records if _is_editable(name) and name not in seen
-    ]
-    stale = any(path.stat().st_mtime_ns > STARTED_NS for path in files if path.suffix in CODE_SUFFIXES)
-    doubts += ["its code changed after srbench started"] * stale
-    return Code(
-        digest(sources), digest([sys.version, records]), next(iter(doubts), None), stale, frozenset(files)
-    )
-
-
-def imports_hash(module: ModuleType) -> str | None:
-    """Of the user's own code that a module imports, at any depth, and of its package. None if it has none."""
-    file, (harness,) = Path(module.__file__ or ""), _places(HARNESS)
-    names = [*filter(None, [module.__package__]), *(_imports(file) if file.suffix == ".py" else ())]
-    own = [path for path in code_behind([], names).files if path != file and not path.is_relative_to(harness)]
-    return digest(sorted(map(sha256, own))) if own else None
+    """A hash of the installed libraries that the source imports."""
+    edited_since_start: bool
+    """Whether a file is newer than this process, and so may not be the code that is running."""
 
 
 def digest(content: object) -> str:
+    """The SHA-256 of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()
 
 
-def is_installed(path: Path) -> bool:
-    """Whether the file is Python's own, or one that pip copied."""
-    return bool(INSTALL_FOLDERS.intersection(path.parts)) or path.is_relative_to(sysconfig.get_path("stdlib"))
+def harness_code() -> CodeHashes:
+    """Hashes the parts of srbench that make and score images."""
+    left_out = tuple(f"{HARNESS}/{part}/" for part in HARNESS_PARTS_LEFT_OUT)
+    files = {name: path for name, path in _code_files(HARNESS) if not name.startswith(left_out)}
+    return _hashes(files, HARNESS_LIBRARIES)
 
 
-def _places(name: str) -> list[Path]:
+def plugin_code(module: str) -> CodeHashes:
+    """Hashes the package that holds a plugin's module, and the other own code that it imports."""
+    package = _top_level(module)
+    if package == HARNESS:
+        return harness_code()
+    return _hashes(*_follow_imports([package], plugin=package))
+
+
+def imports_hash(module: ModuleType) -> str | None:
+    """Hashes the user's other code that a module imports or shares a package with, if there is any."""
+    file = Path(getattr(module, "__file__", None) or "")
+    packages = list(_imported_packages(file))
+    if module.__package__:
+        packages.append(_top_level(module.__package__))
+    files, _ = _follow_imports(packages)
+    hashes = sorted(sha256(path) for path in files.values() if path != file)
+    return digest(hashes) if hashes else None
+
+
+def is_installed(place: Path) -> bool:
+    """Whether a top-level module's file or folder is Python's own, or a copy that pip made."""
+    if INSTALL_FOLDERS.intersection(place.parts) or place.is_relative_to(sysconfig.get_path("stdlib")):
+        return True
+    return _pip_record(place) is not None  # as after `pip install --target`
+
+
+def _follow_imports(packages: Iterable[str], plugin: str | None = None) -> tuple[dict[str, Path], set[str]]:
+    """Returns the own code files that these packages lead to, by name, and the libraries that those import.
+
+    All that was installed together with `plugin` counts as its own code.
+    """
+    plugin_records = {_pip_record(place) for place in _places(plugin)} - {None} if plugin else set()
+    files: dict[str, Path] = {}
+    libraries = set()
+    waiting = list(packages)
+    seen = {HARNESS, "__main__"}
+    while waiting:
+        package = waiting.pop()
+        if package in seen or (package in sys.stdlib_module_names and package != plugin):
+            continue
+        seen.add(package)
+        is_own = package == plugin or any(
+            not is_installed(place) or _pip_record(place) in plugin_records for place in _places(package)
+        )
+        if not is_own:
+            libraries.add(package)
+            continue
+        for name, path in _code_files(package):
+            files[name] = path
+            waiting += _imported_packages(path)
+    return files, libraries
+
+
+def _hashes(files: dict[str, Path], libraries: Iterable[str]) -> CodeHashes:
+    records = {name: [_record_hash(_pip_record(place)) for place in _places(name)] for name in libraries}
+    return CodeHashes(
+        source=digest({name: sha256(path) for name, path in files.items()}),
+        libraries=digest(records),
+        edited_since_start=any(path.stat().st_mtime_ns > STARTED_NS for path in files.values()),
+    )
+
+
+def _top_level(module: str) -> str:
+    return module.partition(".")[0]
+
+
+def _places(package: str) -> list[Path]:
+    """The file or the folders that a top-level name is imported from. There are none if it is missing."""
     try:
-        spec = find_spec(name)
+        spec = find_spec(package)
     except (ImportError, ValueError):
         return []
-    if spec is None:  # an optional import
-        return []
-    places = spec.submodule_search_locations or ([str(spec.origin)] if spec.has_location else [])
-    return list(map(Path, places))
+    if spec and spec.submodule_search_locations:
+        return [Path(folder) for folder in spec.submodule_search_locations]
+    return [Path(str(spec.origin))] if spec and spec.has_location else []
 
 
-def _files_of(name: str, *, with_data: bool) -> Iterator[tuple[str, Path]]:
-    def below(path: Path, label: str) -> Iterator[tuple[str, Path]]:
-        if path.is_dir():
-            for child in path.iterdir():
-                if not child.name.startswith((".", "__pycache__")):
-                    yield from below(child, f"{label}/{child.name}")
-        elif (with_data or path.suffix in CODE_SUFFIXES) and path.is_file():
-            yield label, path
+def _code_files(package: str) -> Iterator[tuple[str, Path]]:
+    """Each code file of a package, with a name that does not depend on where the package lies."""
+    waiting = [(place.name, place) for place in _places(package)]
+    while waiting:
+        name, path = waiting.pop()
+        if path.suffix in CODE_SUFFIXES and path.is_file():
+            yield name, path
+        elif path.is_dir():
+            visible = [child for child in path.iterdir() if not child.name.startswith((".", "__pycache__"))]
+            waiting += [(f"{name}/{child.name}", child) for child in visible]
 
-    for place in _places(name):
-        yield from below(place, place.name)
+
+def _imported_packages(path: Path) -> frozenset[str]:
+    return _imports_in(path.read_bytes()) if path.suffix == ".py" else frozenset()
 
 
-def _imports(path: Path) -> Iterator[str]:
+@cache
+def _imports_in(source: bytes) -> frozenset[str]:
     try:
-        tree = ast.parse(path.read_bytes())
-    except (SyntaxError, ValueError):  # then nothing can import it
-        return
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError):  # then nothing can import this file either
+        return frozenset()
+    modules = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
+            modules += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module.partition(".")[0]
+            modules.append(node.module)
+    return frozenset(map(_top_level, modules))
 
 
 @cache
-def _installed_as(name: str) -> list[str]:
-    """The releases that pip copied this module from."""
-    if not (places := _places(name)) or not all(map(is_installed, places)):
-        return []
-    return [name] if _release(name) else _owners().get(name, [])
+def _pip_record(place: Path) -> Path | None:
+    """The RECORD file, beside a top-level module, in which pip lists that module's files."""
+    line_start = f"\n{place.name}{'/' if place.is_dir() else ','}".encode()
+    records = place.parent.glob("*.dist-info/RECORD")
+    # Most releases are named after their module, so those are read first.
+    for record in sorted(records, key=lambda each: (not each.parent.name.startswith(f"{place.stem}-"), each)):
+        if line_start in b"\n" + record.read_bytes():
+            return record
+    return None
 
 
 @cache
-def _owners() -> dict[str, list[str]]:
-    return dict(metadata.packages_distributions())
-
-
-@cache
-def _release(name: str) -> metadata.Distribution | None:
-    return next(iter(metadata.distributions(name=name)), None)
-
-
-def _with_requirements(names: set[str]) -> set[str]:
-    """The harness's own libraries are stable releases, so only others' requirements are followed."""
-    found, queue = set(names), list(names - set(HARNESS_LIBRARIES))
-    while queue:
-        for requirement in ((release := _release(queue.pop())) and release.requires) or []:
-            name = re.split(r"[^\w.-]", requirement)[0]
-            if "extra ==" not in requirement and name not in (*found, HARNESS_RELEASE):
-                found.add(name)
-                queue.append(name)
-    return found
-
-
-@cache
-def _record(name: str) -> str | None:
-    """By content, since a team's own library is often installed again under one version."""
-    if not (release := _release(name)):
+def _record_hash(record: Path | None) -> str | None:
+    """It covers the files' content, since a team's library is often installed again under one version."""
+    if record is None:
         return None
-    lines = (release.read_text("RECORD") or "").splitlines()
-    # Scripts and installation notes name the environment's own path.
-    return digest([release.version, [line for line in lines if line[:2] != ".." and "-info/" not in line]])
-
-
-def _is_editable(name: str) -> bool:
-    origin = (release := _release(name)) and release.read_text("direct_url.json")
-    return bool(origin and json.loads(origin).get("dir_info", {}).get("editable"))
+    # The lines for scripts and for pip's own notes depend on the environment's path.
+    lines = [line for line in record.read_bytes().splitlines() if line[:2] != b".." and b"-info/" not in line]
+    return hashlib.sha256(b"\n".join(lines)).hexdigest()

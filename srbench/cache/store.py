@@ -1,4 +1,4 @@
-"""Entries on disk, each checked when it is read. Any number of runs may share them."""
+"""The cache's entries on disk. Each has a checksum, and any number of runs may share them."""
 
 import errno
 import logging
@@ -15,41 +15,46 @@ from srbench.files import atomic, cache_folder
 
 log = logging.getLogger(__name__)
 
-# In the order that they are given up: a fit takes the longest to make again.
-KINDS = ("outputs", "scores", "fits")
+# In the order in which they are removed when the cache is full. A fit takes the longest to make again.
+SECTIONS = ("outputs", "scores", "fits")
 DEFAULT_LIMIT_GB = 10
+# A file takes at least this much of the disk.
 BLOCK_BYTES = 4096
+CHECKSUM_BYTES = 4
 # The share of the limit that may be written between two prunings.
-SLACK = 0.05
+PRUNE_AFTER_SHARE = 0.05
 
 
 class Store:
     def __init__(self) -> None:
-        self.folder, self.limit = cache_folder() / "work", _limit_bytes()
-        self.unpruned, self.writable = 0, True
+        self.folder = cache_folder() / "work"
+        self.limit = _limit_bytes()
+        self.bytes_since_pruning = 0
+        self.writable = True
 
-    def get(self, kind: str, key: str) -> memoryview | None:
+    def get(self, section: str, key: str) -> memoryview | None:
         """None where the entry is absent or damaged."""
-        path = self._path(kind, key)
+        path = self._path(section, key)
         try:
             content = memoryview(path.read_bytes())
         except OSError:
             return None
-        if content[:4] != _checksum(key, content[4:]):
+        checksum, payload = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]
+        if checksum != _checksum(key, payload):
             log.debug("%s is damaged, and is computed again.", path)
             return None
         with suppress(OSError):
             os.utime(path)  # marks it as recently used
-        return content[4:]
+        return payload
 
-    def put(self, kind: str, key: str, *parts: bytes | memoryview) -> None:
+    def put(self, section: str, key: str, *parts: bytes | memoryview) -> None:
         if not self.writable:
             return
         try:
-            # Not synced: the checksum finds whatever a crash leaves.
-            with atomic(self._path(kind, key), durable=False) as draft, draft.open("wb") as file:
+            # It is not synced to disk, since the checksum finds whatever a crash leaves behind.
+            with atomic(self._path(section, key), durable=False) as draft, draft.open("wb") as file:
                 file.writelines([_checksum(key, *parts), *parts])
-                self.unpruned += max(file.tell(), BLOCK_BYTES)
+                self.bytes_since_pruning += max(file.tell(), BLOCK_BYTES)
         except FileNotFoundError:
             return  # another process is clearing the cache
         except OSError as error:
@@ -60,15 +65,15 @@ class Store:
                 ) from error
             self.writable = False
             log.warning(
-                "%s cannot be written (%s), so this run's work is not kept.", self.folder, error.strerror
+                "%s cannot be written (%s), so this run's work is not cached.", self.folder, error.strerror
             )
-        if self.unpruned > SLACK * self.limit:
+        if self.bytes_since_pruning > PRUNE_AFTER_SHARE * self.limit:
             self.prune()
 
     def prune(self) -> None:
         """Removes the least recently used entries until the rest fit the limit."""
-        self.unpruned = 0
-        entries = [entry for kind in KINDS for entry in sorted(self._entries(kind))]
+        self.bytes_since_pruning = 0
+        entries = [entry for section in SECTIONS for entry in sorted(self._entries(section))]
         excess = sum(size for _, size, _ in entries) - self.limit
         for _, size, path in entries:
             if excess <= 0:
@@ -78,21 +83,21 @@ class Store:
             excess -= size
 
     def usage(self) -> dict[str, tuple[int, int]]:
-        """Each kind's entries and bytes."""
-        sizes = {kind: [size for _, size, _ in self._entries(kind)] for kind in KINDS}
-        return {kind: (len(each), sum(each)) for kind, each in sizes.items()}
+        """How many entries and bytes each section has."""
+        sizes = {section: [size for _, size, _ in self._entries(section)] for section in SECTIONS}
+        return {section: (len(each), sum(each)) for section, each in sizes.items()}
 
     def clear(self) -> None:
-        for kind in KINDS:
+        for section in SECTIONS:
             with suppress(FileNotFoundError):
-                shutil.rmtree(self.folder / kind)
+                shutil.rmtree(self.folder / section)
 
-    def _path(self, kind: str, key: str) -> Path:
-        return self.folder / kind / key
+    def _path(self, section: str, key: str) -> Path:
+        return self.folder / section / key
 
-    def _entries(self, kind: str) -> Iterator[tuple[float, int, str]]:
-        """The time of last use, size and path. Drafts that a killed run left count too, and so go in time."""
-        with suppress(OSError), os.scandir(self.folder / kind) as entries:
+    def _entries(self, section: str) -> Iterator[tuple[float, int, str]]:
+        """Each file's time of last use, size and path. It includes half-written files of a killed run."""
+        with suppress(OSError), os.scandir(self.folder / section) as entries:
             for entry in entries:
                 with suppress(FileNotFoundError):
                     status = entry.stat()
@@ -103,7 +108,7 @@ def _checksum(key: str, *parts: bytes | memoryview) -> bytes:
     value = zlib.crc32(key.encode())
     for part in parts:
         value = zlib.crc32(part, value)
-    return value.to_bytes(4)
+    return value.to_bytes(CHECKSUM_BYTES)
 
 
 def _limit_bytes() -> float:

@@ -8,8 +8,8 @@ from typing import Any, NoReturn
 
 import click
 
-from srbench.engine.request import DEFAULT_OVERLAP
 from srbench.errors import InputError, one_line
+from srbench.results.records import DEFAULT_TILE_OVERLAP
 
 
 class ExitStatus(IntEnum):
@@ -84,7 +84,7 @@ tile_option = click.option(
 )
 overlap_option = click.option(
     "--tile-overlap",
-    default=DEFAULT_OVERLAP,
+    default=DEFAULT_TILE_OVERLAP,
     show_default=True,
     metavar="N",
     help="The pixels around a tile that it sees.",

@@ -1,77 +1,80 @@
-"""Describes a plan for run.json: all that a reader needs to judge whether two runs are comparable."""
+"""Describes a run for run.json: all that a reader needs to judge whether two runs are comparable."""
 
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, replace
 
 from srbench.cost.speed import input_size
 from srbench.datasets.imageset import ImageSet
 from srbench.devices import BACKEND_FLAGS
-from srbench.engine.bench import Description
-from srbench.engine.plan import Plan
-from srbench.registry import Registry
-from srbench.specs import MethodSpec
+from srbench.engine.loading import LoadedMethods
+from srbench.engine.runner import Description
+from srbench.registry import installed
+from srbench.results.records import (
+    DatasetRecord,
+    ImageRecord,
+    ImageSize,
+    MethodRecord,
+    MetricRecord,
+    RunRecord,
+)
+from srbench.results.writer import timestamp
+from srbench.specs import MethodSpec, MetricSpec
 
 
-def describe(plan: Plan, where: Description, registry: Registry) -> dict[str, Any]:
-    """`where` is of the bench that does the work, which on a cluster is a worker's."""
-    request, (height, width) = plan.bench.request, input_size(plan.settings.scale)
-    return {
-        "settings": asdict(plan.settings),
-        "methods": {spec.name: _method(spec, plan, where, registry) for spec in request.specs},
-        "datasets": {each.name: _dataset(each, plan.settings.protocol) for each in plan.image_sets},
-        "metrics": {
-            metric.name: {
-                "implementation": metric.implementation,
-                "higher_is_better": metric.higher_is_better,
-                "decimals": metric.decimals,
-                "plugin": registry.metrics.plugin_of(spec.offered).title,
-            }
-            for spec in request.metrics
-            for metric in [spec.metric]
-        },
-        "speed_input": {"width": width, "height": height},
-        "hardware": where.hardware,
-        "backend_flags": BACKEND_FLAGS,
-        "versions": where.versions,
-    }
+def run_record(loaded: LoadedMethods, image_sets: list[ImageSet], description: Description) -> RunRecord:
+    """`description` is that of whoever does the work, which on a cluster is a worker."""
+    request = loaded.request
+    height, width = input_size(request.settings.scale)
+    return RunRecord(
+        started=timestamp(),
+        settings=request.settings,
+        methods={spec.name: _method_record(spec, loaded, description) for spec in request.methods},
+        datasets={each.name: _dataset_record(each, request.settings.protocol) for each in image_sets},
+        metrics={spec.name: _metric_record(spec) for spec in request.metrics},
+        speed_input=ImageSize(width=width, height=height),
+        hardware=description.hardware,
+        backend_flags=BACKEND_FLAGS,
+        versions=description.versions,
+    )
 
 
-def _method(spec: MethodSpec, plan: Plan, where: Description, registry: Registry) -> dict[str, Any]:
-    registered = registry.methods.plugin_of(spec.method)
-    entry = {
-        "spec": spec.text,
-        "options": asdict(spec.options),
-        "plugin": registered.title if registered else None,
-        "paper": spec.method.paper,
-        "published": [asdict(score) for score in spec.method.published],
-    }
-    if not (upscaler := plan.bench.upscalers.get(spec.name)):
-        return entry
-    if saved := plan.saved.get(spec.name):
-        entry["outputs_sha256"] = {
-            dataset: {image: file.sha256 for image, file in files.items()} for dataset, files in saved.items()
-        }
-    return entry | {
-        "origin": upscaler.origin,
-        "training_data": upscaler.model.training_data,
-        "zero_shot": plan.is_zero_shot(spec.name),
-        "weights_sha256": upscaler.model.weights_sha256,
-        "card": where.cards[spec.name],
-    }
+def _method_record(spec: MethodSpec, loaded: LoadedMethods, description: Description) -> MethodRecord:
+    plugin = installed().methods.plugin_of(spec.method)
+    record = MethodRecord(
+        spec=spec.text,
+        options=asdict(spec.options),
+        plugin=plugin.title if plugin else None,
+        paper=spec.method.paper,
+        published=spec.method.published,
+    )
+    if spec.name not in loaded.methods:
+        return record
+    identified = description.methods[spec.name]
+    record = replace(record, card=identified.card, identity=identified.identity)
+    return loaded.methods[spec.name].add_to_record(record)
 
 
-def _dataset(image_set: ImageSet, protocol: str) -> dict[str, Any]:
-    return {
-        "fingerprint": image_set.fingerprint(protocol),
-        "standard": image_set.standard,
-        "lr": "made" if image_set.lr_db is None else "supplied",
-        "images": {
-            image.name: {
-                "width": image.size[1],
-                "height": image.size[0],
-                "hr_sha256": image.hr_sha256,
-                "lr_sha256": image.lr_sha256,
-            }
+def _dataset_record(image_set: ImageSet, protocol: str) -> DatasetRecord:
+    return DatasetRecord(
+        fingerprint=image_set.fingerprint(protocol),
+        standard=image_set.standard,
+        lr="made" if image_set.lr_db is None else "supplied",
+        images={
+            image.name: ImageRecord(
+                width=image.size[1],
+                height=image.size[0],
+                hr_sha256=image.hr_sha256,
+                lr_sha256=image.lr_sha256,
+            )
             for image in image_set.images
         },
-    }
+    )
+
+
+def _metric_record(spec: MetricSpec) -> MetricRecord:
+    plugin = installed().metrics.plugin_of(spec.offered)
+    return MetricRecord(
+        implementation=spec.metric.implementation,
+        higher_is_better=spec.metric.higher_is_better,
+        decimals=spec.metric.decimals,
+        plugin=plugin.title if plugin else None,
+    )

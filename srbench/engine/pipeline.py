@@ -1,175 +1,178 @@
-"""Takes one data set through every method. Each image is read once, and few are in hand at a time."""
+"""Takes one data set through every method. Each image is read once, and few are in memory at a time."""
 
 import ctypes
 import platform
-import traceback
 from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from functools import partial
 
 from srbench.datasets.imageset import ImageFile, ImageSet
-from srbench.engine.cells import Cell, report_failure, subject_of
-from srbench.engine.job import Output
-from srbench.engine.kept import KeptWork
-from srbench.engine.visuals import VisualsCollector
+from srbench.engine.crops import VisualsCollector
+from srbench.engine.kinds.base import ImageJob, Output
+from srbench.engine.loading import LoadedMethods
+from srbench.engine.reuse import OutputCache, ScoreCache
+from srbench.engine.rows import MethodOnSet, report_failure
+from srbench.engine.threads import Executors
 from srbench.errors import RunStoppedError
 from srbench.hookspecs import Pixels
 from srbench.metrics.protocols import PROTOCOLS
-from srbench.results.tables import Row
+from srbench.progress import track
 from srbench.results.writer import RunWriter
-
-T = TypeVar("T")
-Read = Future[tuple[Pixels, Pixels]]
-Job = tuple[Cell, Row, Future[tuple[Output, dict[str, float]]]]
-
-MOST_REMOTE_JOBS = 1024
-
-
-class AtOnce(Executor):
-    """Does each piece of work as it is handed in."""
-
-    def submit(self, work: Callable[..., T], /, *arguments: Any, **keywords: Any) -> Future[T]:
-        future: Future[T] = Future()
-        try:
-            future.set_result(work(*arguments, **keywords))
-        except Exception as error:
-            traceback.clear_frames(error.__traceback__)  # or they would hold a failed network's memory
-            future.set_exception(error)
-        return future
 
 
 @dataclass(frozen=True)
-class Lanes:
-    """Where each stage runs, and how many images may be started before the first is finished."""
+class StartedJob:
+    """One method on one image with one seed."""
 
-    reading: Executor
-    upscaling: Executor
-    scoring: Executor
-    images_ahead: Callable[[], int]
-
-
-@contextmanager
-def open_lanes(work: KeptWork, workers: Callable[[], int] | None) -> Iterator[Lanes]:
-    """`workers` counts a cluster's, where there is one."""
-    plan, at_once = work.plan, AtOnce()
-    if workers:
-        jobs_each = len(plan.methods) * len(plan.settings.seeds)
-        # Each of these threads only waits for a worker.
-        waiting = ThreadPoolExecutor(MOST_REMOTE_JOBS), ThreadPoolExecutor(MOST_REMOTE_JOBS)
-        lanes = Lanes(at_once, *waiting, lambda: min(2 * workers() + 1, MOST_REMOTE_JOBS // jobs_each))
-    elif any(map(plan.is_zero_shot, plan.methods)):  # a fit is timed, so nothing may run beside it
-        lanes = Lanes(at_once, at_once, at_once, lambda: 0)
-    elif all(metric.thread_safe for metric, _ in plan.bench.scorers.values()):
-        lanes = Lanes(ThreadPoolExecutor(1), at_once, ThreadPoolExecutor(1), lambda: 1)
-    else:
-        lanes = Lanes(ThreadPoolExecutor(1), at_once, at_once, lambda: 0)
-    try:
-        yield lanes
-    finally:
-        for lane in (lanes.reading, lanes.upscaling, lanes.scoring):
-            lane.shutdown(wait=not workers, cancel_futures=True)
+    result: MethodOnSet
+    seed: int
+    output_and_scores: Future[tuple[Output, dict[str, float]]]
 
 
-@dataclass
-class SetRun:
-    work: KeptWork
-    lanes: Lanes
-    image_set: ImageSet
-    writer: RunWriter
-    show: Callable[[float, str], None]
+@dataclass(frozen=True)
+class StartedImage:
+    image: ImageFile
+    lr_and_hr: Future[tuple[Pixels, Pixels]]
+    jobs: list[StartedJob]
 
-    def __post_init__(self) -> None:
-        self.plan = plan = self.work.plan
-        errors = plan.bench.load_errors
-        self.cells = [Cell(plan, method, self.image_set, errors.get(method, "")) for method in plan.methods]
-        self.visuals = VisualsCollector(self.image_set)
-        each_seed = sum(
-            self._steps(method, image) for method in plan.methods for image in self.image_set.images
-        )
-        self.steps_left = each_seed * len(plan.settings.seeds)
+
+class SetProgress:
+    """Turns steps done into the share of a data set that is done."""
+
+    def __init__(self, steps_of_jobs: list[int], show: Callable[[float, str], None]) -> None:
+        self.show = show
         self.steps_done = 0
-        # A whole pass counts as one step, so until a fit has begun the estimate would be far too long.
-        self.awaits_fit = any(map(plan.is_zero_shot, plan.methods))
+        self.steps_left = sum(steps_of_jobs)
+        # A whole forward pass counts as one step, so before the first fit an estimate would be far too long.
+        self.waits_for_a_fit = max(steps_of_jobs) > 1
 
-    def run(self) -> list[Cell]:
-        images = self.image_set.images
-        started: deque[tuple[ImageFile, Read, list[Job]]] = deque()
-        coming = self.lanes.reading.submit(images[0].read)
-        for image, following in zip(images, [*images[1:], None], strict=True):
-            read, coming = coming, self.lanes.reading.submit(following.read) if following else coming
-            started.append((image, read, list(self._start(image, read))))
-            while len(started) > (self.lanes.images_ahead() if following else 0):
-                self._finish(*started.popleft())
-        self.writer.add_visuals(self.visuals.result([cell.method for cell in self.cells if not cell.error]))
+    def begin_job(self, steps: int, description: str) -> None:
+        self.at_step(description, 0)
+        if steps > 1:
+            self.waits_for_a_fit = False
+
+    def at_step(self, description: str, step: int) -> None:
+        share = (self.steps_done + step) / (self.steps_done + self.steps_left)
+        self.show(0 if self.waits_for_a_fit else share, description)
+
+    def end_job(self, steps: int, *, from_cache: bool) -> None:
+        self.steps_done += 1 if from_cache else steps  # a cached fit took no time
+        self.steps_left -= steps
+
+    def skip_job(self, steps: int) -> None:
+        self.steps_left -= steps
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    loaded: LoadedMethods
+    outputs: OutputCache
+    scores: ScoreCache
+    executors: Executors
+    writer: RunWriter
+
+    def score_set(self, image_set: ImageSet) -> list[MethodOnSet]:
+        """Returns each method's results. A method's fault ends that method's work on this set only."""
+        request, images = self.loaded.request, image_set.images
+        results = [
+            MethodOnSet(spec.name, image_set, error=self.loaded.load_errors.get(spec.name, ""))
+            for spec in request.methods
+        ]
+        steps_of_one_seed = [self._steps(result, image) for result in results for image in images]
+        visuals = VisualsCollector(image_set)
+        started: deque[StartedImage] = deque()
+        with track(image_set.name) as show:
+            progress = SetProgress(steps_of_one_seed * len(request.settings.seeds), show)
+            next_read = self.executors.reading.submit(images[0].read)
+            for index, image in enumerate(images):
+                this_read = next_read
+                is_last = index == len(images) - 1
+                if not is_last:
+                    next_read = self.executors.reading.submit(images[index + 1].read)
+                started.append(self._start(image, this_read, results, progress))
+                while len(started) > (0 if is_last else self.executors.images_ahead()):
+                    self._finish(started.popleft(), visuals)
+        self.writer.add_visuals(visuals.result([result.method for result in results if not result.error]))
         _release_free_memory()
-        return self.cells
+        return results
 
-    def _start(self, image: ImageFile, read: Read) -> Iterator[Job]:
-        for cell in self.cells:
-            failed = bool(cell.error)
-            for seed in self.plan.settings.seeds:
-                key, output = cell.key(image.name, seed), Future[Output]()
-                if failed:
+    def _start(
+        self,
+        image: ImageFile,
+        lr_and_hr: Future[tuple[Pixels, Pixels]],
+        results: list[MethodOnSet],
+        progress: SetProgress,
+    ) -> StartedImage:
+        started = StartedImage(image, lr_and_hr, jobs=[])
+        for result in results:
+            has_failed = bool(result.error)
+            for seed in self.loaded.request.settings.seeds:
+                if has_failed:
+                    output: Future[Output] = Future()
                     output.cancel()
-                    self.steps_left -= self._steps(cell.method, image)
+                    progress.skip_job(self._steps(result, image))
                 else:
-                    output = self.lanes.upscaling.submit(self._upscale, key, image, read)
-                    failed = output.done() and output.exception() is not None
-                yield cell, key, self.lanes.scoring.submit(self._score, key, image, read, output)
+                    output = self.executors.upscaling.submit(self._upscale, started, result, seed, progress)
+                    has_failed = output.done() and output.exception() is not None
+                scored = self.executors.scoring.submit(self._score, started, output, seed)
+                started.jobs.append(StartedJob(result, seed, scored))
+        return started
 
-    def _upscale(self, key: Row, image: ImageFile, read: Read) -> Output:
-        def on_step(step: int) -> None:
-            share = (self.steps_done + step) / (self.steps_done + self.steps_left)
-            self.show(0 if self.awaits_fit else share, f"{key['method']} on {key['image']}")
-
-        on_step(0)
-        self.awaits_fit &= not self.plan.is_zero_shot(key["method"])
-        output = self.work.output(
-            key["method"], key["dataset"], image, read.result()[0], key["seed"], on_step
-        )
-        # Work from the cache took no time, so it must not shorten the estimate.
-        steps = self._steps(key["method"], image)
-        self.steps_done, self.steps_left = (
-            self.steps_done + (1 if output.reused else steps),
-            self.steps_left - steps,
-        )
+    def _upscale(
+        self, started: StartedImage, result: MethodOnSet, seed: int, progress: SetProgress
+    ) -> Output:
+        image, image_set = started.image, result.image_set
+        steps = self._steps(result, image)
+        description = f"{result.method} on {image.name}"
+        progress.begin_job(steps, description)
+        lr, _ = started.lr_and_hr.result()
+        job = ImageJob(lr, seed, image_set.name, image.name)
+        on_step = partial(progress.at_step, description)
+        output = self.outputs.output(result.method, image_set, image, job, on_step)
+        progress.end_job(steps, from_cache=output.from_cache)
         return output
 
     def _score(
-        self, key: Row, image: ImageFile, read: Read, made: Future[Output]
+        self, started: StartedImage, future_output: Future[Output], seed: int
     ) -> tuple[Output, dict[str, float]]:
-        settings, output = self.plan.settings, made.result()
-        protocol = PROTOCOLS[settings.protocol]
-        pair = protocol.pair(output.pixels, read.result()[1], settings.scale, grey_file=image.grey_file)
-        return output, self.work.scores(pair, image.hr_sha256, key["seed"])
+        settings, image = self.loaded.request.settings, started.image
+        output = future_output.result()
+        _, hr = started.lr_and_hr.result()
+        pair = PROTOCOLS[settings.protocol].pair(output.pixels, hr, settings.scale, grey_file=image.grey_file)
+        return output, self.scores.scores(pair, image.hr_sha256, seed)
 
-    def _finish(self, image: ImageFile, read: Read, jobs: list[Job]) -> None:
-        first_outputs: dict[str, Pixels] = {}
-        for cell, key, job in jobs:
-            try:
-                result = None if cell.error else job.result()
-            except RunStoppedError:
-                raise
-            except Exception as error:
-                cell.error, result = report_failure(cell.method, subject_of(key), error), None
-            if result is None:
-                self.writer.discard_image(key)
-                continue
-            cell.add(key, *result)
-            first_outputs.setdefault(cell.method, result[0].pixels)
-            if self.plan.settings.save_images:
-                self.writer.save_image(key, result[0].pixels)
-        if first_outputs:
-            self.visuals.add(image, *read.result(), first_outputs)
+    def _finish(self, started: StartedImage, visuals: VisualsCollector) -> None:
+        """Waits for an image's jobs, and records their scores or their failures."""
+        image = started.image
+        outputs_of_first_seed: dict[str, Pixels] = {}
+        for job in started.jobs:
+            result, dataset = job.result, job.result.image_set.name
+            pixels = None
+            if not result.error:
+                try:
+                    output, scores = job.output_and_scores.result()
+                except RunStoppedError:
+                    raise
+                except Exception as error:
+                    result.error = report_failure(result.method, f"{dataset}/{image.name}", error)
+                else:
+                    pixels = output.pixels
+                    result.add(image.name, job.seed, output, scores)
+                    outputs_of_first_seed.setdefault(result.method, pixels)
+            if self.loaded.request.settings.save_images:
+                self.writer.save_image(result.method, dataset, image.name, job.seed, pixels)
+        # A failed job's traceback refers to `started`. Without this, that cycle would keep the images alive.
+        started.jobs.clear()
+        if outputs_of_first_seed:
+            visuals.add(image, *started.lr_and_hr.result(), outputs_of_first_seed)
         if not image.spooled:
             _release_free_memory()
 
-    def _steps(self, method: str, image: ImageFile) -> int:
-        upscaler = self.plan.bench.upscalers.get(method)
-        return 1 + (upscaler.steps(*image.lr_size) if upscaler else 0)
+    def _steps(self, result: MethodOnSet, image: ImageFile) -> int:
+        method = self.loaded.methods.get(result.method)
+        return method.steps(image.lr_size) if method else 1
 
 
 def _release_free_memory() -> None:

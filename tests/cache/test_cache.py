@@ -1,58 +1,41 @@
 import errno
-import functools
 import os
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from safetensors.torch import save_file
 
 import srbench
-from helpers import ROOT, assert_refused, photo, quick, save, sharp, write_plugin
+from helpers import ROOT, assert_refused, photo, quick, save, sharp
 from srbench.cache.store import Store
-from srbench.engine.bench import Bench
 from srbench.toolkit import Vgg
 
 FIT = "umgsr:loss=mse:steps=2"
 
 
-@pytest.fixture
-def done(monkeypatch):
-    """Calling it gives the methods that were run, and the metrics that were computed, since the last call."""
-    outputs, scores, output, score = [], [], Bench.output, Bench.scores
-    monkeypatch.setattr(
-        Bench, "output", lambda self, name, *rest: outputs.append(name) or output(self, name, *rest)
-    )
-    monkeypatch.setattr(
-        Bench, "scores", lambda self, p, names, s: scores.extend(names) or score(self, p, names, s)
-    )
-
-    def since():
-        found = sorted(set(outputs)), sorted(set(scores))
-        outputs.clear()
-        scores.clear()
-        return found
-
-    return since
+def methods_and_metrics(work):
+    return work.methods, work.metrics
 
 
-def test_only_what_is_new_is_computed(photos, done):
+def test_only_what_is_new_is_computed(photos, computed):
     first = srbench.run(["bicubic", FIT], photos, speed=False)
-    done()
+    computed()
     again = srbench.run(["bicubic", FIT], photos, speed=False)
-    assert done() == ([], [])
+    assert methods_and_metrics(computed()) == ([], [])
     assert again.images.equals(first.images)
     assert again.curves.equals(first.curves)
     quick(["ibp", f"{FIT}:label=renamed"], photos)
-    assert done()[0] == ["ibp"]
+    assert computed().methods == ["ibp"]
     quick(FIT, photos, metrics="psnr,rmse")
-    assert done() == ([], ["rmse"])
+    assert methods_and_metrics(computed()) == ([], ["rmse"])
     assert quick(FIT, photos, protocol="rgb")["psnr"][0] < first.summary["psnr"][1] - 1
-    assert done() == ([], ["mse", "psnr", "ssim"])
+    assert methods_and_metrics(computed()) == ([], ["mse", "psnr", "ssim"])
     quick(FIT, photos, cache=False)
-    assert done() == ([FIT], ["mse", "psnr", "ssim"])
+    assert methods_and_metrics(computed()) == ([FIT], ["mse", "psnr", "ssim"])
 
 
 @pytest.mark.parametrize(
@@ -67,20 +50,20 @@ def test_only_what_is_new_is_computed(photos, done):
         {"degradation": "blur"},
     ],
 )
-def test_a_changed_setting_is_a_miss(photos, done, change):
+def test_a_changed_setting_is_a_miss(photos, computed, change):
     srbench.run("ibp", photos, speed=False)
-    done()
+    computed()
     srbench.run(**{"methods": "ibp", "datasets": photos, "speed": False} | change)
-    assert done()[0]
+    assert computed().methods
 
 
-def test_changed_pixels_weights_or_vgg_are_misses(photos, done):
+def test_changed_pixels_weights_or_vgg_are_misses(photos, computed):
     def run_with_changed(write, method, **options):
         for seed in (0, 0, 1):
             torch.manual_seed(seed)
             write()
             quick(method, photos, limit=1, **options)
-            yield bool(done()[0])
+            yield bool(computed().methods)
 
     def vgg():
         save_file(Vgg(16).state_dict(), "vgg.safetensors")
@@ -103,7 +86,7 @@ def test_a_cached_fit_keeps_its_time_and_hardware_and_forward_speed_is_fresh(pho
     monkeypatch.setattr("srbench.cost.speed.OUTPUT_SIZE", (32, 32))
     monkeypatch.setattr("srbench.cost.speed.BUDGET_S", 0.01)
     with monkeypatch.context() as patch:
-        patch.setattr("srbench.engine.job.device_name", lambda device: "An older machine")
+        patch.setattr("srbench.engine.kinds.fit.device_name", lambda device: "An older machine")
         first = srbench.run(FIT, photos).summary.iloc[0]
     results = srbench.run(FIT, photos)
     again = results.summary.iloc[0]
@@ -112,50 +95,29 @@ def test_a_cached_fit_keeps_its_time_and_hardware_and_forward_speed_is_fresh(pho
     assert "on An older machine" in srbench.leaderboard(results)
 
 
-def test_an_object_in_memory_or_a_loose_file_is_never_reused(photos, done):
-    Path("model.py").write_text("from torch import nn\nnetwork = nn.Upsample(scale_factor=4)")
+def test_an_object_in_memory_is_never_reused(photos, computed):
     for _ in range(2):
-        quick([sharp, "python:factory=model.py@network:label=loose"], photos)
-        assert done()[0] == ["loose", "sharp"]
+        quick([sharp, torch.nn.Upsample(scale_factor=4)], photos)
+        assert computed().methods == ["Upsample", "sharp"]
 
 
-def test_a_plugin_s_source_its_imports_and_what_it_reads_are_in_the_key(photos, tmp_path):
-    environment = write_plugin(tmp_path / "site")
-
-    def run():
-        Path("calls.txt").write_text("")
-        words = ["run", "--methods", "shifted", "--datasets", photos, "--no-speed", "--limit", "1"]
-        result = subprocess.run(
-            [sys.executable, "-m", "srbench", *words], env=environment, capture_output=True
-        )
-        return result.stdout, bool(Path("calls.txt").read_text())
-
-    table, _ = run()
-    assert run() == (table, False)
-    for name in ("shifted.py", "shift_helper.py", "shift.txt"):
-        path, before = tmp_path / "site" / name, table
-        path.write_text(path.read_text().replace("0.00", "0.025"))
-        table, ran = run()
-        assert (table != before, ran) == (True, True)
-
-
-def test_code_that_changed_after_the_process_started_is_not_cached(photos, done, monkeypatch):
+def test_code_that_changed_after_the_process_started_is_not_cached(photos, computed, monkeypatch):
     monkeypatch.setattr("srbench.cache.code.STARTED_NS", 0)
     for _ in range(2):
         quick("bicubic", photos)
-        assert done() == (["bicubic"], ["mse", "psnr", "ssim"])
+        assert methods_and_metrics(computed()) == (["bicubic"], ["mse", "psnr", "ssim"])
 
 
-def test_a_damaged_entry_is_computed_again(photos, tmp_path, done):
+def test_a_damaged_entry_is_computed_again(photos, tmp_path, computed):
     first = quick("bicubic,ibp", photos)
     entries = sorted(path for path in (tmp_path / "cache/work").rglob("*") if path.is_file())
     contents = [path.read_bytes() for path in entries]
     for index, (path, content) in enumerate(zip(entries, contents, strict=True)):
         flipped = content[:-1] + bytes([content[-1] ^ 1])
         path.write_bytes([flipped, content[: len(content) // 2], b"", contents[index - 1]][index % 4])
-    done()
+    computed()
     assert quick("bicubic,ibp", photos).equals(first)
-    assert done()[0] == ["bicubic", "ibp"]
+    assert computed().methods == ["bicubic", "ibp"]
 
 
 def test_the_limit_holds_and_fits_go_last(monkeypatch, cli):
@@ -172,7 +134,7 @@ def test_the_limit_holds_and_fits_go_last(monkeypatch, cli):
     assert_refused(cli("cache"), "SRBENCH_CACHE_GB")
 
 
-def test_clearing_keeps_the_downloads(photos, tmp_path, cli, done):
+def test_clearing_keeps_the_downloads(photos, tmp_path, cli, computed):
     kept = save(tmp_path / "cache/datasets/Set5/x4/baby.png", photo("chelsea", 8, 8))
     quick("bicubic", photos)
     assert cli("cache", "clear").stdout.startswith("Cleared 0.1 MB")
@@ -199,12 +161,12 @@ def test_a_full_disk_is_a_clear_error_and_corrupts_nothing(photos, cli, monkeypa
 def test_a_cache_that_cannot_be_written_does_not_stop_a_run(photos, tmp_path, caplog):
     (tmp_path / "cache").write_text("a file")
     assert quick("bicubic", photos)["status"][0] == "ok"
-    assert caplog.text.count("is not kept") == 1
+    assert caplog.text.count("is not cached") == 1
 
 
 KILLS = """
 import multiprocessing, os, random, sys, time
-import srbench, srbench.engine.session, srbench.results.folder, torch._dynamo
+import srbench, srbench.engine.pipeline, srbench.results.folder, torch._dynamo
 
 def run(out):
     srbench.run("bicubic,ibp,fsrcnn,umgsr:loss=mse:steps=3", "set", out=out, speed=False, save_images=True)
@@ -254,19 +216,35 @@ def test_kills_at_random_moments_and_two_runs_at_once_change_no_score(tmp_path):
         assert srbench.load(name).images.equals(calm)
 
 
-def test_what_a_plugin_reads_only_while_it_works_is_never_reused(photos, monkeypatch):
-    from srbench.metrics import fidelity
-    from srbench_bicubic.networks import Interpolation
+METRIC = """
+from pathlib import Path
+import srbench
 
-    Path("late.txt").write_text("1")
-    once, forward = functools.cache(lambda who: Path("late.txt").read_text()), Interpolation.forward
-    monkeypatch.setattr("srbench.engine.bench._late_readers", set())
-    monkeypatch.setattr(Interpolation, "forward", lambda self, lr: once("method") and forward(self, lr))
-    monkeypatch.setattr(fidelity, "ssim", lambda pair: float(once("metric")))
-    for _ in range(2):
-        quick("bicubic", photos)
-    assert {kind: count for kind, (count, _) in Store().usage().items()} == {
-        "outputs": 0,
-        "scores": 4,
-        "fits": 0,
-    }
+@srbench.hookimpl
+def srbench_metrics():
+    weighted = lambda pair: float(Path("weight.txt").read_text()) * abs(pair.sr.astype(int) - pair.hr).mean()
+    facts = dict(name="weighted", summary="", higher_is_better=False, implementation="v1")
+    return [srbench.Metric(load=lambda device: weighted, **facts)]
+"""
+
+
+def test_a_metric_that_reads_a_file_is_reused_until_the_file_changes(photos, install_plugin, computed):
+    install_plugin("weighted", METRIC)
+    scores = []
+    for weight, is_computed in (("1", True), ("1", False), ("2", True)):
+        Path("weight.txt").write_text(weight)
+        scores.append(quick("bicubic", photos, metrics="weighted")["weighted"][0])
+        assert ("weighted" in computed().metrics) == is_computed
+    assert scores[0] == scores[1] == scores[2] / 2
+
+
+def test_another_kernel_in_a_file_of_the_same_name_is_a_miss_for_a_fit_that_is_told(photos):
+    def identity_with(kernel):
+        np.save("k.npy", kernel)
+        results = srbench.run(
+            f"{FIT}:told=true", photos, degradation="kernel:path=k.npy", limit=1, speed=False
+        )
+        (method,) = results.manifest["methods"].values()
+        return method["identity"]
+
+    assert identity_with(np.ones((4, 4))) != identity_with(np.ones((6, 6)))

@@ -4,14 +4,17 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 
 import srbench
-from helpers import ROOT, assert_refused, photo, save, sharp, write_plugin
+from helpers import CONFIGURED, ROOT, assert_refused, photo, save, sharp, write_plugin
 from srbench.cluster.client import LOOPBACK_ONLY
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +75,7 @@ def test_a_worker_with_other_weights_or_no_file_is_refused(client, photos, cli, 
     assert_refused(cli(*words), "The worker", "no weights file")
     content = shipped.read_bytes()
     (workers_folder / "w.safetensors").write_bytes(content[:-4] + bytes(4))
-    assert_refused(cli(*words), "other weights or files for espcn")
+    assert_refused(cli(*words), "other weights")
     with pytest.raises(srbench.InputError, match="only in this process"):
         srbench.run(sharp, photos, scheduler=client.scheduler.address)
 
@@ -84,7 +87,25 @@ def test_a_worker_with_other_plugin_code_is_refused(client, tmp_path):
         command(client, "--methods", "shifted"), env=environment, capture_output=True, text=True
     )
     assert done.returncode == 2
-    assert "other code for shifted" in done.stderr
+    assert "other code and output on a fixed image for shifted" in done.stderr
+
+
+def test_a_worker_whose_model_reads_another_setting_is_refused(client, photos, cli, workers_folder):
+    for folder, gain in ((Path(), "1"), (workers_folder, "0.99")):
+        (folder / "configured.py").write_text(CONFIGURED)
+        (folder / "gain.txt").write_text(gain)
+    words = [
+        "run",
+        "--methods",
+        "python:factory=configured.py@Configured",
+        "--datasets",
+        photos,
+        "--no-speed",
+    ]
+    words += ["--scheduler", client.scheduler.address]
+    assert_refused(cli(*words), "The worker", "other output on a fixed image")
+    (workers_folder / "gain.txt").write_text("1")
+    assert cli(*words).exit_code == 0
 
 
 def test_a_worker_that_is_killed_midway_loses_nothing(client, tmp_path, workers_folder):

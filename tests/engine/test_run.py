@@ -65,7 +65,7 @@ def test_saved_images_score_the_same_again(photos):
         (lambda lr: (255 * repeat_pixels(lr)).byte(), "is torch.uint8"),
     ],
 )
-def test_a_bad_method_fails_its_own_cell(photos, function, cause):
+def test_a_bad_method_fails_its_own_row(photos, function, cause):
     results = srbench.run([method("bad", function), "bicubic"], photos, speed=False)
     assert results.summary["status"].tolist() == ["failed", "ok"]
     assert results.summary["psnr"].isna().tolist() == [True, False]
@@ -108,8 +108,9 @@ def test_a_method_is_shown_only_lr_and_cannot_change_it(photos):
     expected = (
         torch.tensor(make_lr(crop_to_scale(read_image(photos / "cat.png"), 4), 4)).permute(2, 0, 1) / 255
     )
-    assert len(seen) == 2
-    assert all(torch.equal(lr[0], expected) for lr in seen)
+    _, _, in_fit, in_forward = seen  # the first two are the probe's
+    assert torch.equal(in_fit[0], expected)
+    assert torch.equal(in_forward[0], expected)
 
 
 def test_seeds_repeat_whatever_else_is_in_the_run(photos):
@@ -145,7 +146,10 @@ def test_the_caller_s_autocast_does_not_change_a_score(photos):
 
 
 def test_a_failed_repeat_leaves_no_stale_image(photos):
-    for function, saved in ((repeat_pixels, 2), (raises, 0)):
+    def raises_on_photos(lr):
+        return raises(lr) if lr.shape[2] == 24 else repeat_pixels(lr)
+
+    for function, saved in ((repeat_pixels, 2), (raises_on_photos, 0)):
         folder = srbench.run(
             [method("mine", function)], photos, out="run", speed=False, save_images=True
         ).folder
@@ -164,7 +168,7 @@ def test_a_fit_is_timed_once_and_counts_towards_throughput(photos):
     with torch.inference_mode():
         results = srbench.run([zero_shot(fit, steps=100)], photos)
     row, timings = results.summary.iloc[0], results.timings.groupby("kind")["seconds"]
-    assert len(fits) == 2
+    assert [shape[2:] for shape in fits] == [(48, 48), (24, 32), (24, 24)]  # the probe, then each image
     assert row["fit_s"] == pytest.approx(timings.mean()["fit"])
     assert row["images_per_s"] < 1 / row["fit_s"]
     assert row["latency_ms"] == pytest.approx(1000 * timings.median()["forward"])
