@@ -29,7 +29,10 @@ def safe_name(name: str) -> str:
 
 def user_path(path: str | Path) -> Path:
     """Expands `~`. Unlike `Path.expanduser`, it accepts a name such as `~notes` that is no home folder."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
+    try:
+        return Path(os.path.expanduser(path))  # noqa: PTH111
+    except ValueError:  # the text after `~` has characters that no user name can have
+        return Path(path)
 
 
 def cache_folder() -> Path:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from helpers import method
@@ -64,8 +64,10 @@ METHOD_OPTIONS = st.fixed_dictionaries(
         "told": st.booleans(),
     },
 )
+# Without its name, a value such as `a=b` would read as an option.
+BARE_TEXTS = TEXTS.filter(lambda text: not SEPARATOR.match(f":{text}"))
 METRIC_OPTIONS = st.fixed_dictionaries(
-    {}, optional={"window": st.integers(), "variant": TEXTS, "inverted": st.booleans()}
+    {}, optional={"window": st.integers(), "variant": BARE_TEXTS, "inverted": st.booleans()}
 )
 
 
@@ -124,6 +126,7 @@ def test_the_order_of_options_does_not_matter(options, data):
 
 @settings(max_examples=100)
 @given(near_misses(["net"], ["steps", "rate", "fast", "depth", "weights", "label", "backproject", ""]))
+@example("net:weights=~\0")
 def test_any_text_gives_a_method_spec_or_an_input_error(text):
     with suppress(InputError):
         assert parse_spec(text, METHODS).text.startswith("net")

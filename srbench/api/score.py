@@ -64,17 +64,18 @@ def score(
     if scale < 1:
         raise InputError(f"scale must be at least 1, not {scale}.")
     rules = look_up("protocol", protocol, PROTOCOLS)
-    specs = [_metric_spec(text) for text in split_names(metrics)]
+    specs = {text: _metric_spec(text) for text in split_names(metrics)}
     sr_pixels = _as_pixels(sr, "sr")
     hr_pixels = _as_pixels(hr, "hr")
     output, target = _crop_to_same_size(sr_pixels, hr_pixels, scale)
-    require_scorable("The image", target.shape[:2], rules.border(scale), [spec.metric for spec in specs])
+    chosen = [spec.metric for spec in specs.values()]
+    require_scorable("The image", target.shape[:2], rules.border(scale), chosen)
     if _has_one_channel(sr, sr_pixels) and _has_colour(target):
         raise InputError('sr has one channel, but hr is in colour. Give two luma planes, and protocol="rgb".')
     torch_device = choose_device(device)
     pair = rules.pair(output, target, scale, grey_file=_has_one_channel(hr, hr_pixels))
     with isolated(torch_device, seed=0):
-        return {spec.name: float(_scorer(spec.name, torch_device)(pair)) for spec in specs}
+        return {spec.name: float(_scorer(text, torch_device)(pair)) for text, spec in specs.items()}
 
 
 @cache  # parsing would be a noticeable part of scoring a small image
@@ -83,8 +84,8 @@ def _metric_spec(text: str) -> MetricSpec:
 
 
 @cache
-def _scorer(metric: str, device: torch.device) -> Scorer:
-    return _metric_spec(metric).load(device)
+def _scorer(text: str, device: torch.device) -> Scorer:
+    return _metric_spec(text).load(device)
 
 
 def _crop_to_same_size(sr: Pixels, hr: Pixels, scale: int) -> tuple[Pixels, Pixels]:
