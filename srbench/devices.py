@@ -38,7 +38,7 @@ def choose_device(name: str) -> torch.device:
     count = torch.cuda.device_count() if torch.cuda.is_available() else 0
     if index >= count:
         present = ", ".join(["cpu", *(f"cuda:{i}" for i in range(count))])
-        raise InputError(f"This machine has no device {name!r}. Set --device to one of: {present}.")
+        raise InputError(f"This machine has no device {name!r}. Give --device one of: {present}.")
     return torch.device("cuda", index)
 
 
