@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass, field
 
 # How far apart two outputs may be, as a root mean square on the [0, 1] scale, and still count as the same.
-# Processors round differently, which moves a network's output by about a tenth of this at most.
+# Processors round differently, but that moves the built-in networks' outputs by less than 1e-6.
 PROBE_TOLERANCE = 2e-5
 
 

@@ -6,10 +6,7 @@ from copy import deepcopy
 import torch
 from torch import Tensor, nn
 
-from srbench.cache.tensors import state_hash
 from srbench.conventions import BOUNDS, Conventions
-from srbench.hookspecs import Model
-from srbench.toolkit.eval_mode import InEvalMode
 from srbench.toolkit.luma import OnLuma, PreUpscaled
 
 
@@ -78,19 +75,6 @@ class InOwnRange(nn.Module):
         with torch.inference_mode(False):
             for parameter in self.parameters():
                 parameter.data = parameter.data.clone(memory_format=self.layout)
-
-
-def in_memory_model(network: Callable[[Tensor], Tensor], conventions: Conventions, scale: int) -> Model:
-    """The harness moves a module and switches its mode, so it gets a copy."""
-    if isinstance(network, nn.Module):
-        return Model(
-            network=adapt(copy_module(network), conventions, scale),
-            origin="the user's module",
-            training_data="unknown",
-            weights_sha256=state_hash(network),
-        )
-    adapted = adapt(InEvalMode(network), conventions, scale)
-    return Model(network=adapted, origin="the user's function", training_data="unknown", opaque=True)
 
 
 def copy_module(network: nn.Module) -> nn.Module:

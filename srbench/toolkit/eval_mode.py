@@ -11,27 +11,31 @@ import torch
 from torch import Tensor, nn
 from torch.nn.modules.module import register_module_forward_pre_hook
 
+# The probe image, and the first real one. No more, since each new hook makes a compiled model compile again.
+WATCHED_CALLS = 2
+
 
 class InEvalMode:
-    """A function does not reveal its modules, so the first call watches which modules run."""
+    """A function does not reveal its modules, so its first calls are watched to see which modules run."""
 
     def __init__(self, function: Callable[[Tensor], Tensor]) -> None:
         self.function = function
         self.training_modules: list[nn.Module] = []
-        self.has_watched = False
+        self.finished_calls = 0
         self.function_trains = False
 
     def __call__(self, lr: Tensor) -> Tensor:
         with ExitStack() as stack:
             stack.callback(self._set_training, True)
             self._set_training(False)
-            if not self.has_watched:  # only once, since each new hook makes a compiled model compile again
-                self.has_watched = True
+            if self.finished_calls < WATCHED_CALLS:
                 self.thread = get_ident()
                 stack.enter_context(register_module_forward_pre_hook(self._before_forward))
                 # A bound method, such as `model.forward`, runs without triggering its own module's hooks.
                 self._before_forward(getattr(self.function, "__self__", None))
-            return self.function(lr)
+            sr = self.function(lr)
+        self.finished_calls += 1
+        return sr
 
     def _before_forward(self, module: object, inputs: object = None) -> None:
         if torch.compiler.is_compiling() or get_ident() != self.thread or not isinstance(module, nn.Module):

@@ -24,7 +24,7 @@ from spandrel.architectures.Compact import Compact
 def build():
     return Compact(num_feat=8, num_conv=2, upscale=4)
 """
-# These need a second package or a cluster. test_plugins.py and test_cluster.py set those up.
+# These need a second package or a cluster. test_registry.py and test_cluster.py set those up.
 RUN_ELSEWHERE = {"plugins.md", "scaling.md"}
 
 
@@ -85,7 +85,7 @@ def test_the_commands_run(cli, monkeypatch, name):
 
 
 def test_the_python_examples_run(capsys):
-    for name in ("commands.md", "your-model.md", "plugins.md"):
+    for name in ("commands.md", "your-model.md", "plugins.md", "python.md"):
         for example in examples(page(name), "python"):
             exec(example, {})
     assert re.search(r"bicubic +28\.7.*'psnr': 3\d.*on luma +sample +ok", capsys.readouterr().out, re.S)
