@@ -29,16 +29,17 @@ from srbench.hookspecs import (
 
 if TYPE_CHECKING:
     from srbench.api.check_method import check_method
+    from srbench.api.compare import compare
     from srbench.api.explain import explain
     from srbench.api.fetch import fetch
+    from srbench.api.leaderboard import leaderboard
+    from srbench.api.load import load
     from srbench.api.run import run
     from srbench.api.score import score
     from srbench.api.upscale import upscale
-    from srbench.gate.compare import compare
-    from srbench.report.leaderboard import leaderboard
-    from srbench.report.page import write_report
-    from srbench.report.verdict import verdict
-    from srbench.results.folder import Results, load
+    from srbench.api.verdict import verdict
+    from srbench.api.write_report import write_report
+    from srbench.results.folder import Results
 
 __all__ = [
     "Adversary",
@@ -76,24 +77,10 @@ __all__ = [
     "write_report",
 ]
 
-# Imported on first use, so that `srbench list` pays for neither torch nor pandas.
-_LAZY = {
-    "Results": "srbench.results.folder",
-    "check_method": "srbench.api.check_method",
-    "explain": "srbench.api.explain",
-    "fetch": "srbench.api.fetch",
-    "upscale": "srbench.api.upscale",
-    "compare": "srbench.gate.compare",
-    "leaderboard": "srbench.report.leaderboard",
-    "verdict": "srbench.report.verdict",
-    "write_report": "srbench.report.page",
-    "load": "srbench.results.folder",
-    "run": "srbench.api.run",
-    "score": "srbench.api.score",
-}
-
 
 def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
+    """Imports the rest of `__all__` on first use, so that `import srbench` loads neither torch nor pandas."""
+    if name not in __all__:
         raise AttributeError(f"module 'srbench' has no attribute {name!r}")
-    return getattr(import_module(_LAZY[name]), name)
+    module = "srbench.results.folder" if name == "Results" else f"srbench.api.{name}"
+    return getattr(import_module(module), name)

@@ -6,11 +6,11 @@ from srbench.cli.cache import cache_command
 from srbench.cli.compare import compare_command
 from srbench.cli.explain import explain_command
 from srbench.cli.fetch import fetch_command
+from srbench.cli.group import CommandGroup
 from srbench.cli.leaderboard import leaderboard_command
 from srbench.cli.listing import list_command
 from srbench.cli.report import report_command
 from srbench.cli.run import run_command
-from srbench.cli.shell import Shell
 from srbench.cli.train import train_command
 from srbench.cli.upscale import upscale_command
 
@@ -28,7 +28,7 @@ COMMANDS = [
 ]
 
 
-@click.group(cls=Shell, commands=COMMANDS)
+@click.group(cls=CommandGroup, commands=COMMANDS)
 @click.version_option(package_name="srbench-harness", prog_name="srbench")
 def main() -> None:
     """Compare single-image super-resolution methods, all measured the same way."""

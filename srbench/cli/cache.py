@@ -8,16 +8,21 @@ from srbench.cache.store import Store
 @click.command("cache")
 @click.argument("action", type=click.Choice(["info", "clear"]), default="info")
 def cache_command(action: str) -> None:
-    """Show or clear the work kept between runs. Downloads stay."""
-    from srbench.report.console import new_table, show
+    """Show or clear the cache of outputs, scores and fits.
+
+    Downloaded data sets and weights are not cleared.
+    """
+    from srbench.report.tables.terminal import new_rich_table, print_rich_table
 
     store = Store()
     usage = store.usage()
     if action == "clear":
         store.clear()
-        click.echo(f"Cleared {sum(size for _, size in usage.values()) / 1e6:,.1f} MB from {store.folder}")
+        total_bytes = sum(size for _, size in usage.values())
+        click.echo(f"Cleared {total_bytes / 1e6:,.1f} MB from {store.folder}")
         return
-    table = new_table(["Kind", "Entries", "MB"], numbers=["Entries", "MB"])
+    table = new_rich_table(["Kind", "Entries", "MB"], numeric=["Entries", "MB"])
     for kind, (count, size) in usage.items():
         table.add_row(kind, f"{count:,}", f"{size / 1e6:,.1f}")
-    show(str(store.folder), table, [f"The limit is {store.limit / 1e9:g} GB; SRBENCH_CACHE_GB sets it."])
+    note = f"The limit is {store.limit / 1e9:g} GB. Set SRBENCH_CACHE_GB to change it."
+    print_rich_table(str(store.folder), table, [note])

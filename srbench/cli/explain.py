@@ -9,7 +9,7 @@ from srbench.cli.shell import device_option, method_option, scale_option, seed_o
 
 @click.command("explain")
 @method_option
-@click.option("--dataset", required=True, metavar="X", help="A name, or a folder.")
+@click.option("--dataset", required=True, metavar="X", help="A data set's name, or a folder of HR images.")
 @click.option("--claimed", required=True, type=float, help="The published PSNR in dB, or SSIM.")
 @scale_option
 @seed_option
@@ -18,15 +18,14 @@ from srbench.cli.shell import device_option, method_option, scale_option, seed_o
 def explain_command(**options: Any) -> None:
     """Find the protocol or the mistake behind a published score."""
     from srbench.api.explain import DECIMALS, explain
-    from srbench.report.console import new_table, show
+    from srbench.report.tables.terminal import new_rich_table, print_rich_table
 
-    found = explain(**options)
-    numbers = ["PSNR", "SSIM", "Off by"]
-    table = new_table(["Convention", *numbers, "What it is"], numbers=numbers)
-    for row in found.scores.to_dict("records"):
+    explanation = explain(**options)
+    numeric = ["PSNR", "SSIM", "Off by"]
+    table = new_rich_table(["Convention", *numeric, "What it is"], numeric)
+    for row in explanation.scores.to_dict("records"):
         scores = [f"{row[metric]:.{digits}f}" for metric, digits in DECIMALS.items()]
-        table.add_row(
-            row["convention"], *scores, f"{row['gap']:+z.{DECIMALS[found.metric]}f}", row["summary"]
-        )
-    show(found.title, table)
-    click.echo(found.verdict)
+        gap = f"{row['gap']:+z.{DECIMALS[explanation.metric]}f}"
+        table.add_row(row["convention"], *scores, gap, row["summary"])
+    print_rich_table(explanation.title, table)
+    click.echo(explanation.verdict)

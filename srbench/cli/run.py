@@ -5,13 +5,9 @@ from typing import Any
 import click
 
 from srbench.api.run import run
-from srbench.cli.shell import (
-    ExitStatus,
-    degradation_option,
-    overlap_option,
-    scale_option,
-    tile_option,
-)
+from srbench.cli.group import ExitStatus
+from srbench.cli.output import print_text
+from srbench.cli.shell import degradation_option, overlap_option, scale_option, tile_option
 from srbench.engine.request import PRECISIONS
 
 
@@ -27,10 +23,10 @@ from srbench.engine.request import PRECISIONS
 )
 @scale_option
 @click.option("--protocol", default="y", help="What part of each image is scored.")
-@click.option("--metrics", multiple=True, default=["psnr,ssim"], metavar="M,N", help="What is measured.")
+@click.option("--metrics", multiple=True, default=["psnr,ssim"], metavar="M,N", help="The metrics to score.")
 @degradation_option
 @click.option("--out", metavar="DIR", help="The run folder.  [default: a new one in results/local]")
-@click.option("--limit", type=int, metavar="N", help="Only the first N images of each data set.")
+@click.option("--limit", type=int, metavar="N", help="Use only the first N images of each data set.")
 @click.option("--seed", default=0, help="The first seed.")
 @click.option("--seeds", default=1, metavar="N", help="Run each image with N seeds, and average.")
 @click.option("--no-speed", is_flag=True, help="Skip the speed measurement.")
@@ -40,22 +36,23 @@ from srbench.engine.request import PRECISIONS
     "--precision",
     type=click.Choice(list(PRECISIONS)),
     default="fp32",
-    help="Of the pass that is scored and timed.",
+    help="The precision of the forward pass that is scored and timed.",
 )
 @click.option("--compile", is_flag=True, help="Score and time each network through torch.compile.")
 @tile_option
 @overlap_option
-@click.option("--save-images", is_flag=True, help="Keep each output as a PNG in the run folder.")
-@click.option("--no-cache", is_flag=True, help="Neither reuse nor keep outputs and scores.")
+@click.option("--save-images", is_flag=True, help="Save each output as a PNG in the run folder.")
+@click.option("--no-cache", is_flag=True, help="Neither read from the cache nor write to it.")
 def run_command(*, no_speed: bool, no_cache: bool, **options: Any) -> None:
     """Score and time methods, and write a run folder."""
     for name in ("methods", "datasets", "metrics"):
         options[name] = ",".join(options[name]) if options[name] else None
     results = run(speed=not no_speed, cache=not no_cache, **options)
 
-    from srbench.report.terminal import print_summary
+    from srbench.report.tables.summary import summary_tables
+    from srbench.report.tables.terminal import as_text
 
-    print_summary(results)
+    print_text(as_text(summary_tables(results), for_terminal=True))
     click.echo(f"Saved in {results.folder}", err=True)
     if len(results.failed):
         click.echo(

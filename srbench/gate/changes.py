@@ -1,47 +1,47 @@
-"""What two runs' run.json files say has changed, which is where to look for a regression's cause."""
+"""What two runs record as changed, which is where to look for the cause of a regression."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
-from srbench.results.entries import mode_of
-from srbench.results.folder import Results
+from srbench.results import without_identity
+from srbench.results.measurements import describe_precision
+from srbench.results.records import MethodRecord, RunRecord
 
 
-def changes(base: Results, new: Results, methods: Iterable[str]) -> list[str]:
-    """A phrase for each of these methods that both runs loaded, and one for each change around them."""
-    old, now = base.manifest, new.manifest
-    found = []
+def describe_changes(base: RunRecord, new: RunRecord, methods: Iterable[str]) -> list[str]:
+    """A phrase for each of these methods that both runs loaded, and for each change in the environment."""
+    phrases = []
     for name in methods:
-        if all("card" in run["methods"].get(name, {}) for run in (old, now)):
-            parts = _differing(_parts(old["methods"][name]), _parts(now["methods"][name]))
-            found.append(
-                f"{name} changed its {' and '.join(parts)}"
-                if parts
-                else f"{name} kept its weights and options"
-            )
-    before, after = _surroundings(old), _surroundings(now)
-    return found + [
-        f"{key} was {before.get(key)}, and is {after.get(key)}" for key in _differing(before, after)
-    ]
+        if _was_loaded(name, base) and _was_loaded(name, new):
+            phrases.append(f"{name} {_describe_method(base.methods[name], new.methods[name])}")
+    before, after = _environment(base), _environment(new)
+    for key in before | after:
+        if before.get(key) != after.get(key):
+            phrases.append(f"{key} was {before.get(key)}, and is {after.get(key)}")
+    return phrases
 
 
-def _parts(method: Mapping[str, Any]) -> dict[str, Any]:
-    stored = {key: method.get(key) for key in ("weights_sha256", "outputs_sha256")}
-    parts = method["card"] | stored | {"options": method["spec"]}
-    return {key.removesuffix("_sha256"): value for key, value in parts.items()}
+def _was_loaded(name: str, run: RunRecord) -> bool:
+    return name in run.methods and run.methods[name].card is not None
 
 
-def _surroundings(manifest: Mapping[str, Any]) -> dict[str, Any]:
-    settings = manifest["settings"]
-    tiles = f"{settings['tile']}+{settings['tile_overlap']} px" if settings.get("tile") else "off"
+def _describe_method(base: MethodRecord, new: MethodRecord) -> str:
+    if base.identity is None or new.identity is None:
+        return without_identity.describe_change(base, new)
+    if changed := base.identity.changes(new.identity):
+        *others, last = changed
+        return f"changed its {', '.join(others)} and {last}" if others else f"changed its {last}"
+    if base.identity.is_same_method(new.identity):
+        return "kept its weights, code and options"
+    return "has no recorded change, but the runs cannot show that it is the same method"
+
+
+def _environment(run: RunRecord) -> dict[str, object]:
+    """What can move a score besides the method itself, under the words that name it in a phrase."""
+    settings = run.settings
     return {
-        "the device": manifest["hardware"]["device"],
-        "the precision": mode_of(settings),
-        "tiling": tiles,
-        "the list of seeds": settings["seeds"],
-        **manifest["versions"],
+        "the device": run.hardware.device,
+        "the precision": describe_precision(settings),
+        "tiling": f"{settings.tile}+{settings.tile_overlap} px" if settings.tile else "off",
+        "the list of seeds": list(settings.seeds),
+        **run.versions,
     }
-
-
-def _differing(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
-    return [key for key in {**old, **new} if old.get(key) != new.get(key)]

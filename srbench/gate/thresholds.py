@@ -9,14 +9,17 @@ from typing import Any
 
 from srbench.errors import InputError, unknown
 
-TOLERANCES = {"psnr": 0.02, "ssim": 0.0005, "lpips": 0.002, "niqe": 0.05, "spectrum": 0.1}
-# For any other metric, as a share of the baseline. In MSE it is about 0.02 dB.
+DEFAULT_TOLERANCES = {"psnr": 0.02, "ssim": 0.0005, "lpips": 0.002, "niqe": 0.05, "spectrum": 0.1}
+# For any other metric, as a share of the baseline's score. In MSE it is about 0.02 dB.
 RELATIVE_TOLERANCE = 0.005
-IMAGE_FACTOR = 5
+# By default, one image may worsen by this many times the mean's tolerance.
+IMAGE_TOLERANCE_FACTOR = 5
 
 
 @dataclass(frozen=True, kw_only=True)
 class Thresholds:
+    """Each field is the flag of that name of `srbench compare`."""
+
     tolerance: Mapping[str, float] = field(default_factory=dict)
     image_tolerance: Mapping[str, float] = field(default_factory=dict)
     slowdown: float = 1.5
@@ -25,49 +28,67 @@ class Thresholds:
 
     @property
     def named_metrics(self) -> set[str]:
+        """The metrics for which the user set a tolerance."""
         return {*self.tolerance, *self.image_tolerance}
 
     def for_mean(self, metric: str, baseline: float) -> float:
         relative = RELATIVE_TOLERANCE * abs(baseline) if math.isfinite(baseline) else 0
-        return self.tolerance.get(metric, TOLERANCES.get(metric, relative))
+        return self.tolerance.get(metric, DEFAULT_TOLERANCES.get(metric, relative))
 
     def for_image(self, metric: str, baseline: float) -> float:
-        return self.image_tolerance.get(metric, IMAGE_FACTOR * self.for_mean(metric, baseline))
+        return self.image_tolerance.get(metric, IMAGE_TOLERANCE_FACTOR * self.for_mean(metric, baseline))
 
 
 def read_thresholds(given: Mapping[str, Any]) -> Thresholds:
-    """Those given, over those in the nearest pyproject.toml, over the defaults."""
-    merged: dict[str, Any] = {}
-    for source, settings in (_from_pyproject(), ("", given)):
-        for key, value in settings.items():
-            name = key.replace("-", "_")
-            value = _checked(name, value, source)
-            merged[name] = merged.get(name, {}) | value if isinstance(value, dict) else value
+    """The given thresholds override those in the nearest pyproject.toml, which override the defaults."""
+    merged = _read_pyproject()
+    for name, value in _validate(given).items():
+        if isinstance(value, dict):  # tolerances are overridden metric by metric
+            value = merged.get(name, {}) | value
+        merged[name] = value
     return Thresholds(**merged)
 
 
-def _from_pyproject() -> tuple[str, dict[str, Any]]:
-    paths = (folder / "pyproject.toml" for folder in (Path.cwd(), *Path.cwd().parents))
-    if not (path := next(filter(Path.is_file, paths), None)):
-        return "", {}
-    try:
-        return f"{path}: ", tomllib.loads(path.read_text("utf-8-sig")).get("tool", {}).get("srbench", {})
-    except ValueError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from error
+def _read_pyproject() -> dict[str, Any]:
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        path = folder / "pyproject.toml"
+        if not path.is_file():
+            continue
+        try:
+            content = tomllib.loads(path.read_text("utf-8-sig"))
+        except ValueError as error:
+            raise InputError(f"{path} is not valid TOML: {error}.") from error
+        try:
+            return _validate(content.get("tool", {}).get("srbench", {}))
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+    return {}
 
 
-def _checked(name: str, value: Any, source: str) -> Any:
-    names, shown = [each.name for each in fields(Thresholds)], name.replace("_", "-")
-    if name not in names:
-        raise InputError(f"{source}{unknown('threshold', shown, [each.replace('_', '-') for each in names])}")
-    if name == "speed":
+def _validate(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings as arguments for Thresholds. A name may be spelt with hyphens or with underscores."""
+    flags = [each.name.replace("_", "-") for each in fields(Thresholds)]
+    validated = {}
+    for key, value in settings.items():
+        flag = key.replace("_", "-")
+        if flag not in flags:
+            raise unknown("threshold", flag, flags)
+        validated[flag.replace("-", "_")] = _validate_value(flag, value)
+    return validated
+
+
+def _validate_value(flag: str, value: Any) -> Any:
+    if flag == "speed":
         if not isinstance(value, bool):
-            raise InputError(f"{source}speed must be true or false.")
+            raise InputError("speed must be true or false.")
         return value
-    by_metric = name.endswith("tolerance")
-    numbers = dict(value) if by_metric and isinstance(value, Mapping) else {"psnr": value}
-    least = 1 if name == "slowdown" else 0
-    for number in numbers.values():
-        if isinstance(number, bool) or not isinstance(number, int | float) or not least <= number < math.inf:
-            raise InputError(f"{source}{shown} must be a number from {least} up, not {number!r}.")
-    return numbers if by_metric else value
+    if flag.endswith("tolerance"):
+        by_metric = value if isinstance(value, Mapping) else {"psnr": value}
+        return {metric: _require_number(flag, number, least=0) for metric, number in by_metric.items()}
+    return _require_number(flag, value, least=1 if flag == "slowdown" else 0)
+
+
+def _require_number(flag: str, value: object, *, least: int) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value < math.inf:
+        raise InputError(f"{flag} must be a number from {least} up, not {value!r}.")
+    return value

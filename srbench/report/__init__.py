@@ -1,1 +1,1 @@
-"""What people read: tables and progress. Nothing here imports torch."""
+"""What people read: tables, figures and the HTML page. Nothing here imports torch."""

@@ -1,1 +1,1 @@
-"""The stored format of a run. Nothing here imports torch."""
+"""The stored format of a run, and how several runs are merged. Nothing here imports torch."""

@@ -1,67 +1,88 @@
-"""Checks a run's tables against each other and run.json, which finds what a spreadsheet did to them."""
+"""Checks a run's tables against each other and against run.json, to find what a spreadsheet changed."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from srbench.errors import InputError
 from srbench.metrics.protocols import PROTOCOLS
+from srbench.results.records import RunRecord
+from srbench.results.tables import IMAGE_KEY, summary_rows
 
-# A spreadsheet that keeps ten digits has changed nothing that is shown.
-RELATIVE_SLACK = 1e-7
+# A spreadsheet that keeps ten digits has changed nothing that a table shows.
+RELATIVE_TOLERANCE = 1e-7
+MAYBE_ROUNDED = "a spreadsheet may have rounded one"
 
 
-def require_consistent(folder: Path, manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
-    def damaged(table: str, cause: str) -> InputError:
-        return InputError(f"{folder / table}.csv is damaged: {cause}. Restore it, or repeat the run.")
+class _DamagedTableError(Exception):
+    def __init__(self, table: str, cause: str) -> None:
+        self.table = table
+        self.cause = cause
 
+
+def require_consistent(folder: Path, record: RunRecord, tables: dict[str, pd.DataFrame]) -> None:
+    try:
+        _check_row_counts(record, tables)
+        _check_names(record, tables)
+        _check_no_row_is_repeated(tables)
+        _check_means(record, tables["summary"], tables["images"])
+        _check_latencies(tables["summary"], tables["timings"])
+    except _DamagedTableError as error:
+        raise InputError(
+            f"{folder / error.table}.csv is damaged: {error.cause}. Restore it, or repeat the run."
+        ) from None
+
+
+def _check_row_counts(record: RunRecord, tables: dict[str, pd.DataFrame]) -> None:
     for name, table in tables.items():
-        if len(table) != (written := manifest["rows"][name]):
-            raise damaged(name, f"it has {len(table)} rows of {written}")
-    summary, images, datasets = tables["summary"], tables["images"], manifest["datasets"]
+        if len(table) != record.rows[name]:
+            raise _DamagedTableError(name, f"it has {len(table)} rows of {record.rows[name]}")
+
+
+def _check_names(record: RunRecord, tables: dict[str, pd.DataFrame]) -> None:
+    datasets = record.datasets.values()
     known = {
-        "method": set(manifest["methods"]),
-        "dataset": set(datasets),
-        "image": {image for dataset in datasets.values() for image in dataset["images"]},
-        "fingerprint": {dataset["fingerprint"] for dataset in datasets.values()},
+        "method": set(record.methods),
+        "dataset": set(record.datasets),
+        "image": {image for dataset in datasets for image in dataset.images},
+        "fingerprint": {dataset.fingerprint for dataset in datasets},
     }
     for name, table in tables.items():
         for column in known.keys() & set(table.columns):
-            if strange := set(table[column].unique()) - known[column] - {""}:
-                cause = f"run.json has no {column} {min(strange)!r}; a spreadsheet may have rewritten it"
-                raise damaged(name, cause)
-    for name, key in (("summary", ["method", "dataset"]), ("images", ["method", "dataset", "image", "seed"])):
+            if unknown := set(table[column].unique()) - known[column] - {""}:
+                cause = f"run.json has no {column} {min(unknown)!r}; a spreadsheet may have rewritten it"
+                raise _DamagedTableError(name, cause)
+
+
+def _check_no_row_is_repeated(tables: dict[str, pd.DataFrame]) -> None:
+    for name, key in (("summary", ["method", "dataset"]), ("images", IMAGE_KEY)):
         if tables[name].duplicated(key).any():
-            raise damaged(name, "it has a row twice")
-    protocol = PROTOCOLS.get(manifest["settings"]["protocol"], PROTOCOLS["y"])
-    places = images.groupby(["method", "dataset"]).indices
-    scores = {metric: images[metric].to_numpy() for metric in manifest["metrics"]}
-    for row in summary[summary["status"] == "ok"].to_dict("records"):
-        cell, subject = (
-            places.get((row["method"], row["dataset"]), []),
-            f"{row['method']} on {row['dataset']}",
-        )
-        if len(cell) != row["images"] * row["seeds"]:
-            raise damaged("images", f"it lacks images of {subject}")
-        for metric, values in scores.items():
-            if not np.isclose(
-                protocol.mean(metric, values[cell].tolist()), row[metric], RELATIVE_SLACK, 1e-12
-            ):
-                cause = (
-                    f"{metric} of {subject} is not the mean in images.csv; a spreadsheet may have rounded one"
-                )
-                raise damaged("summary", cause)
-    timings = tables["timings"]
-    medians = (
-        timings[(timings["kind"] == "forward") & (timings["batch"] == 1)]
-        .groupby("method")["seconds"]
-        .median()
-    )
+            raise _DamagedTableError(name, "it has a row twice")
+
+
+def _check_means(record: RunRecord, summary: pd.DataFrame, images: pd.DataFrame) -> None:
+    protocol = PROTOCOLS.get(record.settings.protocol, PROTOCOLS["y"])
+    positions_by_row = images.groupby(["method", "dataset"]).indices
+    image_scores = {metric: images[metric].to_numpy() for metric in record.metrics}
+    for row in summary_rows(summary):
+        if row.status != "ok":
+            continue
+        subject = f"{row.method} on {row.dataset}"
+        positions = positions_by_row.get((row.method, row.dataset), [])
+        if len(positions) != row.images * row.seeds:
+            raise _DamagedTableError("images", f"it lacks images of {subject}")
+        for metric, scores in image_scores.items():
+            mean = protocol.mean(metric, scores[positions].tolist())
+            if not np.isclose(mean, row.scores.get(metric, np.nan), rtol=RELATIVE_TOLERANCE, atol=1e-12):
+                cause = f"{metric} of {subject} is not the mean in images.csv; {MAYBE_ROUNDED}"
+                raise _DamagedTableError("summary", cause)
+
+
+def _check_latencies(summary: pd.DataFrame, timings: pd.DataFrame) -> None:
+    single_passes = timings[(timings["kind"] == "forward") & (timings["batch"] == 1)]
+    median_seconds = single_passes.groupby("method")["seconds"].median()
     timed = summary.dropna(subset="latency_ms")
-    agree = np.allclose(1000 * timed["method"].map(medians).astype(float), timed["latency_ms"], 1e-4)
-    if not agree or not (timings["seconds"] > 0).all():
-        raise damaged(
-            "timings", "it does not give summary.csv's latencies; a spreadsheet may have rounded one"
-        )
+    expected_ms = 1000 * timed["method"].map(median_seconds).astype(float)
+    if not np.allclose(expected_ms, timed["latency_ms"], rtol=1e-4) or not (timings["seconds"] > 0).all():
+        raise _DamagedTableError("timings", f"it does not give summary.csv's latencies; {MAYBE_ROUNDED}")

@@ -26,8 +26,8 @@ from helpers import (
     save,
     sharp,
 )
-from srbench.report.tables import abbreviated
-from srbench.results.statistics import chance_of_being_larger, paired_difference
+from srbench.report.tables.formatting import abbreviated
+from srbench.results.statistics import p_value_of_increase, paired_difference
 
 STORED = ROOT / "tests/stored" / "format-1"
 NAMES = ["=1+1", "a_b&c", "<b>x</b>", "50%|#$x$", "[a]--{b}^~\\é", "*@team:smile:", "two\nlines\x1b[31m"]
@@ -190,7 +190,7 @@ def test_the_statistics_equal_scipy_s(seed):
     assert (gap.wins, gap.wins + gap.losses) == ((ours.mean(1) < theirs.mean(1)).sum(), len(ours))
     a, b = random.normal(1, 1, 9), random.normal(0, 3, 14)
     welch = scipy.stats.ttest_ind(a, b, equal_var=False, alternative="greater")
-    assert chance_of_being_larger(a, b) == pytest.approx(welch.pvalue)
+    assert p_value_of_increase(a, b) == pytest.approx(welch.pvalue)
 
 
 def test_the_spread_over_seeds_stands_beside_the_mean(photos):

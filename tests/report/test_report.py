@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 
 import srbench
 from helpers import add_timings, method, photo, run_into, save, sharp
-from srbench.report.plots import pareto_front
+from srbench.report.figures.trade_off import pareto_front
 from srbench.results.visuals import read_visuals
 
 SCRIPT = "<script>alert(1)</script>$x$"

@@ -1,0 +1,1 @@
+"""The plots and crops of a report, drawn with matplotlib."""
