@@ -30,44 +30,29 @@ class Match(Enum):
     """They are one method, and agree on the data sets that they share."""
 
 
-def join(results: list[MethodInRun]) -> list[Group]:
-    """Groups the results of one method name into rows.
+def join(oldest_first: list[MethodInRun]) -> list[Group]:
+    """Groups the results of one method name into rows, adding one run at a time.
 
-    Where a run agrees with two others that disagree with each other, it joins the one that is listed first.
+    A result joins the rows with which it shares a data set and agrees. If there are none, it joins the row
+    of its method. If that method has several rows, nothing says which is right, so it gets a new one.
     """
-    return _join_across_datasets(_join_on_shared_datasets(results))
-
-
-def _join_on_shared_datasets(results: list[MethodInRun]) -> list[Group]:
     groups: list[Group] = []
-    for result in results:
-        agreeing = [group for group in groups if _match_groups(group, [result]) is Match.SAME_SCORES]
-        if not agreeing:
+    for result in oldest_first:
+        matches = [(group, _match_groups(group, [result])) for group in groups]
+        agreeing = [group for group, match in matches if match is Match.SAME_SCORES]
+        same_method = [group for group, match in matches if match is Match.SAME_METHOD]
+        if agreeing:
+            joined, *others = agreeing
+            joined.append(result)
+            for other in others:  # this result may be the link between two earlier rows
+                if _match_groups(joined, other) is not Match.APART:
+                    joined.extend(other)
+                    groups.remove(other)
+        elif len(same_method) == 1:
+            same_method[0].append(result)
+        else:
             groups.append([result])
-            continue
-        joined, *others = agreeing
-        joined.append(result)
-        for other in others:  # this result may be the link between two earlier groups
-            if _match_groups(joined, other) is Match.SAME_SCORES:
-                joined.extend(other)
-                groups.remove(other)
     return groups
-
-
-def _join_across_datasets(groups: list[Group]) -> list[Group]:
-    """Joins the groups that match each other and exactly the same other groups.
-
-    So a group that matches two which must stay apart joins neither, since nothing says which is right.
-    """
-    joined: dict[frozenset[int], Group] = {}
-    for group in groups:
-        matches = frozenset(
-            index
-            for index, other in enumerate(groups)
-            if other is group or _match_groups(group, other) is Match.SAME_METHOD
-        )
-        joined.setdefault(matches, []).extend(group)
-    return list(joined.values())
 
 
 def _match_groups(ours: Group, theirs: Group) -> Match:

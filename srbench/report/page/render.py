@@ -48,7 +48,7 @@ def _environment() -> Environment:
     return environment
 
 
-def _png_url(image: Pixels | Image.Image) -> str:
+def _png_url(image: "Pixels | Image.Image") -> str:
     if not isinstance(image, Image.Image):
         image = Image.fromarray(image)
     file = io.BytesIO()
