@@ -178,6 +178,7 @@ def test_speed_is_not_checked_on_other_hardware(base, photos, cli):
         assert "Speed was not checked for ours: the hardware differs" in result.stdout
 
 
+@pytest.mark.slow
 def test_a_real_run_has_a_calibration_for_each_sample(photos):
     results = srbench.run("bicubic", photos)
     counts = results.timings["kind"].value_counts()

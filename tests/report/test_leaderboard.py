@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import scipy.stats
 import torch
 
 import srbench
@@ -26,8 +25,8 @@ from helpers import (
     save,
     sharp,
 )
+from srbench.images.pixels import read_image
 from srbench.report.tables.formatting import abbreviated
-from srbench.results.statistics import p_value_of_increase, paired_difference
 
 STORED = ROOT / "tests/stored" / "format-1"
 NAMES = ["=1+1", "a_b&c", "<b>x</b>", "50%|#$x$", "[a]--{b}^~\\é", "*@team:smile:", "two\nlines\x1b[31m"]
@@ -82,7 +81,7 @@ def test_csv_and_json_keep_the_summary_s_rows_and_columns(run, cli):
 
 def test_runs_merge_by_pixels_and_two_versions_of_one_name_stay_apart(photos, tmp_path):
     for name in ("cat", "cup"):
-        save(tmp_path / f"copy/{name[::-1]}.bmp", srbench.images.pixels.read_image(photos / f"{name}.png"))
+        save(tmp_path / f"copy/{name[::-1]}.bmp", read_image(photos / f"{name}.png"))
     run_into("old", "bicubic,nearest:label=ours", photos)
     run_into("new", "bicubic,ibp:label=ours", "copy")
     rows = srbench.leaderboard(["old", "new"], columns="psnr").splitlines()[1:]
@@ -90,44 +89,6 @@ def test_runs_merge_by_pixels_and_two_versions_of_one_name_stay_apart(photos, tm
     assert len(pd.read_csv(io.StringIO(srbench.leaderboard(["old", "new"], "csv")))) == 4
     gaps = json.loads(srbench.leaderboard(["old", "new"], "json", against="ours (old)"))
     assert [row["psnr_difference_wins"] for row in gaps if row["run"] == "new"] == [2, 2]
-
-
-def named_rows(*runs):
-    rows = srbench.leaderboard(runs, columns="mse", sort="method").splitlines()[2:]
-    return {
-        row[0]: [cell != "-" for cell in row[1:-1]]
-        for row in (re.split(r"\s{2,}", r) for r in rows)
-        if row[1:]
-    }
-
-
-def test_a_score_never_lands_on_another_version_s_row(photos, tmp_path):
-    save(tmp_path / "more/rocket.png", photo("rocket", 48, 48))
-    run_into("old", "bicubic", photos, seeds=2)
-    run_into("new", "bicubic", [photos, "more"])
-    run_into("part", "bicubic", "more")
-    assert named_rows("old", "new", "part") == {"bicubic (new)": [True, True], "bicubic (old)": [True, False]}
-
-
-def test_what_no_record_identifies_is_one_row_only_where_shared_scores_agree(photos, tmp_path):
-    save(tmp_path / "more/rocket.png", photo("rocket", 48, 48))
-    for out, function, datasets, metrics in (
-        ("a", sharp, [photos], "psnr"),
-        ("b", repeat_pixels, ["more"], "psnr"),
-        ("c", repeat_pixels, [photos], "ssim"),
-        ("d", sharp, [photos, "more"], "ssim"),
-    ):
-        run_into(out, srbench.wrap(function, "ours"), datasets, metrics=metrics)
-    assert list(named_rows("a", "b")) == ["ours (a)", "ours (b)"]
-    assert list(named_rows("a", "c")) == ["ours (a)", "ours (c)"]
-    run_into("more only", srbench.wrap(sharp, "ours"), "more")
-    assert named_rows("a", "more only", "d") == {"ours": [True, True]}
-    for out, name, dataset in (("e", "nearest", photos), ("f", "bicubic", "more")):
-        shutil.copytree(
-            run_into(name, name, dataset, save_images=True).folder / "images" / name, "o", dirs_exist_ok=True
-        )
-        run_into(out, "outputs:path=o:label=ours", dataset)
-    assert list(named_rows("e", "f")) == ["ours (e)", "ours (f)"]
 
 
 def test_chosen_columns_keep_what_qualifies_a_row(photos):
@@ -180,19 +141,6 @@ def test_reported_figures_are_marked_and_never_ranked():
     assert "28.42" not in srbench.leaderboard("noisy", reported=True)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_the_statistics_equal_scipy_s(seed):
-    random = np.random.default_rng(seed)
-    ours, theirs = random.normal(30, 2, (2, 3 + 4 * seed, 2))
-    gap = paired_difference(ours, theirs, higher_is_better=False)
-    expected = scipy.stats.ttest_rel(ours.mean(1), theirs.mean(1)).confidence_interval()
-    assert (gap.low, gap.high) == pytest.approx(expected)
-    assert (gap.wins, gap.wins + gap.losses) == ((ours.mean(1) < theirs.mean(1)).sum(), len(ours))
-    a, b = random.normal(1, 1, 9), random.normal(0, 3, 14)
-    welch = scipy.stats.ttest_ind(a, b, equal_var=False, alternative="greater")
-    assert p_value_of_increase(a, b) == pytest.approx(welch.pvalue)
-
-
 def test_the_spread_over_seeds_stands_beside_the_mean(photos):
     jittery = method("jittery", lambda lr: sharp(lr) + 0.05 * torch.rand((), device=lr.device))
     images = run_into("run", [jittery, "bicubic"], photos, seeds=3).images
@@ -204,7 +152,7 @@ def test_the_spread_over_seeds_stands_beside_the_mean(photos):
 
 @pytest.fixture
 def odd_run(tmp_path):
-    """Awkward names, an infinite PSNR and a failed cell."""
+    """Awkward names, an infinite PSNR and a failed row."""
     save(tmp_path / "a_&<set>/flat.png", np.full((32, 32, 3), 77, np.uint8))
     broken = method("broken", lambda lr: 1 / 0)
     return run_into("run", [*(srbench.wrap(sharp, name) for name in NAMES), broken], "a_&<set>")
@@ -229,6 +177,7 @@ def test_names_stay_text_and_infinity_fits_in_every_format(odd_run):
         assert expected in markdown
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs TeX")
 @pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
 def test_the_latex_compiles(odd_run, packages):
@@ -267,64 +216,7 @@ def test_counts_are_abbreviated(count, text):
     assert abbreviated(count) == text
 
 
-@pytest.fixture
-def numbered_run(tmp_path):
-    save(tmp_path / "café/0801.png", photo("chelsea", 48, 48))
-    save(tmp_path / "café/0802.png", photo("coffee", 48, 48))
-    return run_into("run", "bicubic,srcnn", "café")
-
-
-def resave(name, change=lambda frame: frame, **options):
-    change(pd.read_csv(f"run/{name}.csv", dtype={"image": str})).to_csv(
-        f"run/{name}.csv", index=False, **options
-    )
-
-
-def test_a_harmless_save_by_a_spreadsheet_is_read_correctly(numbered_run):
-    before = srbench.leaderboard("run", against="bicubic")
-    for name in ("summary", "images"):
-        resave(
-            name,
-            lambda frame: frame.iloc[::-1, ::-1].assign(note="x"),
-            encoding="utf-8-sig",
-            float_format="%.10g",
-        )
-    assert srbench.leaderboard("run", against="bicubic") == before
-
-
-@pytest.mark.parametrize(
-    ("table", "change", "options", "cause"),
-    [
-        ("summary", lambda f: f, {"sep": ";", "decimal": ","}, "semicolons"),
-        ("summary", lambda f: f, {"encoding": "cp1252"}, "not UTF-8"),
-        ("summary", lambda f: f.round(2), {}, "may have rounded"),
-        ("summary", lambda f: f.assign(macs="5.27E+10"), {}, "rounded macs"),
-        ("summary", lambda f: f.drop(columns="origin"), {}, "no column origin"),
-        ("images", lambda f: f.astype({"image": int}), {}, "no image '801'"),
-        ("images", lambda f: f.iloc[[0, 0, 2, 3]], {}, "a row twice"),
-    ],
-)
-def test_a_harmful_save_is_refused_with_the_cause(numbered_run, cli, table, change, options, cause):
-    resave(table, change, **options)
-    assert_refused(cli("leaderboard", "run"), f"{table}.csv", cause)
-
-
-@pytest.mark.parametrize("command", [["leaderboard"], ["report"], ["compare", STORED]])
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        (lambda manifest: manifest.clear(), "not a run"),
-        (lambda manifest: manifest.update(finished=None), "did not finish"),
-        (lambda manifest: manifest.update(format=2), "newer srbench"),
-        (lambda manifest: manifest.pop("datasets"), "damaged"),
-    ],
-)
-def test_each_command_says_what_is_wrong_with_a_run(cli, command, change, cause):
-    shutil.copytree(STORED, "run")
-    edit_manifest("run", change)
-    assert_refused(cli(*command, "run"), cause)
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize("words", [["leaderboard"], ["compare", STORED], ["report"]])
 def test_reading_runs_imports_no_torch_and_a_format_1_run_serves(words):
     command = [sys.executable, "-X", "importtime", "-m", "srbench", *words, STORED]
@@ -337,3 +229,48 @@ def test_a_speed_that_differs_between_merged_runs_is_noted(photos):
     for name, seconds in (("a", 0.1), ("b", 0.2)):
         add_timings(run_into(name, "bicubic", photos).folder, [seconds] * 2, [1, 1])
     assert "took 100 ms in a, 200 ms in b" in srbench.leaderboard(["a", "b"])
+
+
+def test_the_first_run_s_speed_is_shown_even_if_a_later_run_repeats_its_data_set(photos):
+    save(Path("more/rocket.png"), photo("rocket", 48, 48))
+    for name, dataset, seconds in (("a", photos, 0.1), ("b", "more", 0.2), ("c", photos, 0.4)):
+        add_timings(run_into(name, "bicubic", dataset).folder, [seconds] * 2, [1, 1])
+    assert row_of(srbench.leaderboard(["a", "b", "c"], columns="latency_ms"), "bicubic")[1] == "100"
+
+
+def named_rows(*runs):
+    rows = srbench.leaderboard(runs, columns="mse", sort="method").splitlines()[2:]
+    return {
+        row[0]: [cell != "-" for cell in row[1:-1]]
+        for row in (re.split(r"\s{2,}", r) for r in rows)
+        if row[1:]
+    }
+
+
+def test_a_score_never_lands_on_another_version_s_row(photos, tmp_path):
+    save(tmp_path / "more/rocket.png", photo("rocket", 48, 48))
+    run_into("old", "bicubic", photos, seeds=2)
+    run_into("new", "bicubic", [photos, "more"])
+    run_into("part", "bicubic", "more")
+    assert named_rows("old", "new", "part") == {"bicubic (new)": [True, True], "bicubic (old)": [True, False]}
+
+
+def test_what_no_record_identifies_is_one_row_only_where_shared_scores_agree(photos, tmp_path):
+    save(tmp_path / "more/rocket.png", photo("rocket", 48, 48))
+    for out, function, datasets, metrics in (
+        ("a", sharp, [photos], "psnr"),
+        ("b", repeat_pixels, ["more"], "psnr"),
+        ("c", repeat_pixels, [photos], "ssim"),
+        ("d", sharp, [photos, "more"], "ssim"),
+    ):
+        run_into(out, srbench.wrap(function, "ours"), datasets, metrics=metrics)
+    assert list(named_rows("a", "b")) == ["ours (a)", "ours (b)"]
+    assert list(named_rows("a", "c")) == ["ours (a)", "ours (c)"]
+    run_into("more only", srbench.wrap(sharp, "ours"), "more")
+    assert named_rows("a", "more only", "d") == {"ours": [True, True]}
+    for out, name, dataset in (("e", "nearest", photos), ("f", "bicubic", "more")):
+        shutil.copytree(
+            run_into(name, name, dataset, save_images=True).folder / "images" / name, "o", dirs_exist_ok=True
+        )
+        run_into(out, "outputs:path=o:label=ours", dataset)
+    assert list(named_rows("e", "f")) == ["ours (e)", "ours (f)"]

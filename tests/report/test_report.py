@@ -41,6 +41,7 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [1366, 390])
 def test_the_page_sorts_and_slides_with_no_error_and_no_request(run, browser, width):
     page, heard = browser.new_page(viewport={"width": width, "height": 800}), []
@@ -76,6 +77,7 @@ def test_the_page_sorts_and_slides_with_no_error_and_no_request(run, browser, wi
     assert [item for item in heard if not item.startswith("data:")] == [address]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["pdf", "png"])
 def test_a_default_run_gives_every_plot_and_they_export(run, cli, kind):
     assert cli("report", run, "--figures", "paper", "--figure-format", kind).stdout == "report.html\n"
@@ -90,12 +92,14 @@ def test_a_default_run_gives_every_plot_and_they_export(run, cli, kind):
     assert Path(f"paper/photos-crops.{kind}").read_bytes()[1:4] == kind.upper().encode()
 
 
+@pytest.mark.slow
 def test_a_run_without_its_visuals_still_reports(run):
     shutil.rmtree("run/visuals")
     assert "Where the methods differ most" not in titles(srbench.write_report(run))
     assert "There are no crops" in Path("report.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_the_first_crop_is_where_the_methods_differ_even_in_a_flat_corner(tmp_path):
     def blotted(lr):
         sr = sharp(lr)
@@ -128,6 +132,7 @@ def test_a_crop_holds_the_output_s_own_pixels(photos):
         assert np.array_equal(crop.lr, crop.outputs["nearest"])
 
 
+@pytest.mark.slow
 def test_separate_runs_share_their_crops(photos):
     page = srbench.write_report([run_into(name, name, photos) for name in ("bicubic", "ibp")]).read_text(
         "utf-8"
@@ -135,6 +140,7 @@ def test_separate_runs_share_their_crops(photos):
     assert re.findall(r'data-name="(\w+)"', page)[:4] == ["HR", "Input", "ibp", "bicubic"]
 
 
+@pytest.mark.slow
 def test_infinite_scores_and_tiny_images_report(tmp_path):
     save(tmp_path / "set/flat.png", np.full((20, 20, 3), 77, np.uint8))
     page = srbench.write_report(run_into("run", "bicubic,nearest", "set"), figures="paper").read_text("utf-8")
@@ -148,6 +154,7 @@ def test_the_pareto_front_is_the_points_that_none_beats(seed):
     assert set(pareto_front(points, (-1, 1))) == unbeaten
 
 
+@pytest.mark.slow
 def test_another_run_s_visuals_are_not_shown_and_their_lack_is_named(photos):
     runs = [
         run_into(name, f"{name}:label={label}", photos)
