@@ -55,7 +55,8 @@ def load(folder: str | Path) -> Results:
     folder = user_path(folder)
     manifest = _read_finished_manifest(folder)
     try:
-        record = msgspec.convert(manifest, RunRecord)
+        # Not strict: earlier releases stored settings as they were given, such as 0 for False.
+        record = msgspec.convert(manifest, RunRecord, strict=False)
         tables = {
             name: read_table(folder / f"{name}.csv", columns_of(name, record.metrics)) for name in COLUMNS
         }

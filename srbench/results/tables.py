@@ -3,7 +3,7 @@
 import csv
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, TextIO, TypeAlias
 
@@ -41,18 +41,6 @@ ESCAPE = "'"
 STARTS_TO_ESCAPE = ("=", "+", "-", "@", "\t", "\r", ESCAPE)
 # Every other column of summary.csv is a metric.
 SUMMARY_FIELDS = {each.name for each in fields(SummaryRow)} - {"scores"}
-
-
-@dataclass
-class Rows:
-    summary: list[Row] = field(default_factory=list)
-    images: list[Row] = field(default_factory=list)
-    timings: list[Row] = field(default_factory=list)
-    curves: list[Row] = field(default_factory=list)
-
-    def extend(self, other: "Rows") -> None:
-        for name, table in vars(self).items():
-            table += getattr(other, name)
 
 
 def columns_of(table: str, metrics: Iterable[str]) -> list[str]:

@@ -48,6 +48,7 @@ def test_run_prints_one_table_on_stdout_and_the_rest_on_stderr(cli, photos):
     assert "Saved in run" in result.stderr
 
 
+@pytest.mark.slow
 def test_the_summary_is_the_run_s_leaderboard_in_a_terminal_too(cli, photos, monkeypatch):
     for name, value in {"TTY_COMPATIBLE": "1", "TERM": "xterm", "COLUMNS": "80"}.items():
         monkeypatch.setenv(name, value)
@@ -58,6 +59,7 @@ def test_the_summary_is_the_run_s_leaderboard_in_a_terminal_too(cli, photos, mon
     assert f"\x1b[1m{best:.2f}\x1b[0m" in printed
 
 
+@pytest.mark.slow
 def test_the_summary_has_exact_sizes_and_says_how_the_run_was_set_up(cli, photos):
     shutil.copytree(photos, "copy")
     words = ["--datasets", f"{photos},copy", "--tile", 16, "--seeds", 2, "--no-speed"]
@@ -99,7 +101,7 @@ def test_the_summary_gives_a_fit_s_speed_on_each_data_set():
         (["--methods", "bicubic", "--out", Path(__file__, "run")], "Give --out another folder"),
         (["--metrics", "pnsr"], "Did you mean 'psnr'?"),
         (["--protocol", "lab"], "Choose from: edsr-div2k"),
-        (["--device", "cuda:99"], "Give --device one of: cpu"),
+        (["--device", "cuda:99"], "Set --device to one of: cpu"),
         (["--device", "tpu"], "Unknown device"),
         (["--scale", 5], "one of: 2, 3, 4, 8"),
         (["--limit", 0], "at least 1"),
@@ -112,6 +114,7 @@ def test_bad_input_is_one_line_and_starts_no_work(cli, words, expected):
     assert not Path("results").exists()
 
 
+@pytest.mark.slow
 def test_a_failed_row_exits_1_with_a_traceback_only_under_debug(cli, photos, monkeypatch):
     offer(monkeypatch, installed().methods, method("bad", lambda lr: 1 / 0))
     words = ["run", "--methods", "bad,bicubic", "--datasets", photos, "--no-speed"]

@@ -24,6 +24,7 @@ def base(photos):
     return run_into("base", ours(), photos)
 
 
+@pytest.mark.slow
 def test_an_unchanged_or_better_run_passes(base, photos, cli):
     run_into("new", [*ours(), "nearest"], photos)
     run_into("better", "ibp:label=ours", photos)
@@ -44,17 +45,21 @@ def test_a_tolerance_for_a_metric_that_was_not_measured_is_not_passed_over(base,
     assert "LPIPS was not checked for ours" in cli("compare", "base", "base", "--tolerance", "lpips=0").stdout
 
 
+@pytest.mark.slow
 def test_a_failure_says_what_changed(photos, cli):
     source = "from torch import nn\nbuild = nn.Sequential(nn.Upsample(None, 4, 'bicubic'), nn.PReLU(1, {}))"
     for out, slope, mode in (("base", 1, "bicubic"), ("code", 1, "nearest"), ("both", 0.5, "nearest")):
         Path("model.py").write_text(source.format(slope).replace("bicubic", mode))
         run_into(out, "bicubic,python:factory=model.py@build:label=ours", photos)
     assert srbench.compare("base", "base").changes == []
-    assert "Since the baseline, ours changed its source." in cli("compare", "base", "code").stdout
-    assert "ours changed its source" in cli("compare", "base", "code", "--format", "junit").stdout
+    assert (
+        "Since the baseline, ours changed its code, source and output on a fixed image."
+        in cli("compare", "base", "code").stdout
+    )
+    assert "ours changed its code" in cli("compare", "base", "code", "--format", "junit").stdout
     edit_manifest("base", lambda manifest: manifest["versions"].update(numpy="1.0"))
     assert json.loads(cli("compare", "base", "both", "--format", "json").stdout)["changes"] == [
-        "ours changed its source and weights",
+        "ours changed its weights, code, source and output on a fixed image",
         f"numpy was 1.0, and is {np.__version__}",
     ]
 
@@ -68,6 +73,7 @@ def one_damaged(tmp_path):
     run_into("new", ours(lambda lr: sharp(lr) + 0.01 * (lr.shape[3] == 9)), "set", metrics="psnr")
 
 
+@pytest.mark.slow
 def test_one_damaged_image_fails_and_is_named_in_every_format(one_damaged, cli):
     assert failures() == ["psnr, worst image"]
     assert "<7>&: " in cli("compare", "base", "new").stdout
@@ -81,6 +87,7 @@ def test_one_damaged_image_fails_and_is_named_in_every_format(one_damaged, cli):
     assert suite.find("testcase/failure").get("message").startswith("<7>&: ")
 
 
+@pytest.mark.slow
 def test_thresholds_come_from_flags_then_from_pyproject(one_damaged, cli, monkeypatch, tmp_path):
     Path("pyproject.toml").write_text("[tool.srbench]\nimage-tolerance = { psnr = 3 }\n")
     monkeypatch.chdir("set")
@@ -98,6 +105,7 @@ def test_thresholds_come_from_flags_then_from_pyproject(one_damaged, cli, monkey
         assert_refused(cli(*words), "pyproject.toml", cause)
 
 
+@pytest.mark.slow
 def test_a_method_with_seeds_is_judged_against_its_spread(photos):
     def jittery(least, spread):
         return ours(lambda lr: sharp(lr) + least + spread * torch.rand((), device=lr.device))
@@ -111,6 +119,7 @@ def test_a_method_with_seeds_is_judged_against_its_spread(photos):
     ).passed
 
 
+@pytest.mark.slow
 def test_a_missing_or_failed_row_or_a_missing_metric_fails(photos):
     run_into("base", [*ours(), "bicubic", "nearest"], [photos, "sample"], limit=2)
     run_into("new", [*ours(lambda lr: 1 / 0), "bicubic"], photos, metrics="psnr")
@@ -120,6 +129,7 @@ def test_a_missing_or_failed_row_or_a_missing_metric_fails(photos):
     assert found["nearest", "photos"] == found["bicubic", "sample (first 2)"] == "missing from the new run"
 
 
+@pytest.mark.slow
 def test_growth_in_parameters_fails(photos):
     for out, layers in (("base", 4), ("new", 5)):
         network = nn.Sequential(nn.Upsample(scale_factor=4), *(nn.PReLU() for _ in range(layers)))
@@ -127,6 +137,7 @@ def test_growth_in_parameters_fails(photos):
     assert (failures(), failures(param_growth=0.25)) == (["parameters"], [])
 
 
+@pytest.mark.slow
 def test_an_infinite_score_neither_fails_by_itself_nor_hides_a_drop(photos):
     save(photos / "flat.png", np.full((32, 32, 3), 77, np.uint8))
     run_into("base", ours(), photos, metrics="psnr")
@@ -136,6 +147,7 @@ def test_an_infinite_score_neither_fails_by_itself_nor_hides_a_drop(photos):
     assert not srbench.compare("base", run_into("off", ours(lambda lr: sharp(lr) + 0.01), photos)).passed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -152,6 +164,7 @@ def test_runs_that_are_not_comparable_are_refused(base, photos, cli, options, ca
     assert_refused(cli("compare", "base", "new"), "not comparable", cause)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "machine", "noise", "expected"),
     [(2, 1, 0.1, ["speed"]), (2, 3, 0.1, ["speed"]), (1, 3, 0.1, []), (1.2, 1, 0.001, []), (2, 1, 3, [])],
@@ -167,6 +180,7 @@ def test_speed_fails_only_when_the_model_is_plainly_slower(base, photos, model, 
     assert failures(speed=False) == failures(slowdown=2.5) == []
 
 
+@pytest.mark.slow
 def test_speed_is_not_checked_on_other_hardware(base, photos, cli):
     add_timings("base", [0.1, 0.11], [1, 1])
     add_timings(run_into("other", ours(), photos).folder, [9, 9.1], [1, 1], "Another")
@@ -187,6 +201,7 @@ def test_a_real_run_has_a_calibration_for_each_sample(photos):
     assert srbench.compare(results, results).checks[-1].status == "passed"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("threads", "one", "calibration", "expected"),
     [(9, 1, 0.05, []), (9, 2, 0.05, ["speed"]), (2, 1, 0.01, ["speed"])],
@@ -207,11 +222,13 @@ def test_many_threads_count_only_on_a_machine_that_is_not_busy(
     assert failures() == expected
 
 
+@pytest.mark.slow
 def test_one_seed_in_the_baseline_gives_an_erratic_version_no_margin(base, photos):
     run_into("new", ours(lambda lr: sharp(lr) + 0.1 * torch.rand((), device=lr.device) ** 4), photos, seeds=3)
     assert "psnr" in failures()
 
 
+@pytest.mark.slow
 def test_a_baseline_with_no_scores_or_with_rounded_timings_is_refused(base, photos, cli):
     run_into("broken", ours(lambda lr: 1 / 0), photos)
     assert_refused(cli("compare", "broken", "base"), "Every row of the baseline")

@@ -41,6 +41,7 @@ def run(photos):
     return run_into("run", "nearest,ibp,bicubic,bilinear", [photos, "sample"], limit=2)
 
 
+@pytest.mark.slow
 def test_methods_are_rows_best_first_and_data_sets_are_column_groups(run):
     header, _, *rows = (line.split(" | ") for line in srbench.leaderboard("run", "md").splitlines()[2:8])
     assert header[1:] == [
@@ -55,6 +56,7 @@ def test_methods_are_rows_best_first_and_data_sets_are_column_groups(run):
     ]
 
 
+@pytest.mark.slow
 def test_columns_and_order_are_options_and_the_origin_always_shows(run, cli):
     lines = cli("leaderboard", "run", "--columns", "mse,params", "--sort", "method").stdout.splitlines()
     assert re.split(r"\s{2,}", lines[1]) == [
@@ -70,6 +72,7 @@ def test_columns_and_order_are_options_and_the_origin_always_shows(run, cli):
         assert_refused(cli("leaderboard", "run", flag, value), "Did you mean")
 
 
+@pytest.mark.slow
 def test_csv_and_json_keep_the_summary_s_rows_and_columns(run, cli):
     assert srbench.leaderboard("run", "csv") == Path("run/summary.csv").read_text("utf-8")
     assert cli("leaderboard", "run", "--output", "new/board.json").stdout == ""
@@ -79,6 +82,7 @@ def test_csv_and_json_keep_the_summary_s_rows_and_columns(run, cli):
     assert_refused(cli("leaderboard", "run", "--output", "run/summary.csv"), "part of a run")
 
 
+@pytest.mark.slow
 def test_runs_merge_by_pixels_and_two_versions_of_one_name_stay_apart(photos, tmp_path):
     for name in ("cat", "cup"):
         save(tmp_path / f"copy/{name[::-1]}.bmp", read_image(photos / f"{name}.png"))
@@ -97,6 +101,7 @@ def test_chosen_columns_keep_what_qualifies_a_row(photos):
     assert (row["tile"], row["seeds"], "ssim" in row) == (16, 2, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
@@ -116,6 +121,7 @@ def test_rows_that_are_not_comparable_get_their_own_table_and_the_reason(photos,
     assert f"Not comparable with the first table: {reason}." in second
 
 
+@pytest.mark.slow
 def test_another_implementation_of_a_metric_is_not_comparable(photos):
     run_into("a", "bicubic", photos)
     run_into("b", "ibp", photos)
@@ -123,6 +129,7 @@ def test_another_implementation_of_a_metric_is_not_comparable(photos):
     assert "another implementation of ssim" in srbench.leaderboard(["a", "b"])
 
 
+@pytest.mark.slow
 def test_speeds_from_different_hardware_get_a_column_each(photos, cli):
     add_timings(run_into("a", "bicubic,ibp", photos).folder, [0.5, 0.5], [1, 1], "Slow")
     add_timings(run_into("b", "bicubic", photos).folder, [0.01, 0.01], [1, 1], "Fast")
@@ -132,6 +139,7 @@ def test_speeds_from_different_hardware_get_a_column_each(photos, cli):
     assert_refused(cli("leaderboard", "a", "b", "--sort", "images_per_s"), "different hardware")
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("standard_data")
 def test_reported_figures_are_marked_and_never_ranked():
     run_into("run", "bicubic,nearest", "set5")
@@ -195,6 +203,7 @@ def test_the_latex_compiles(odd_run, packages):
     assert done.returncode == 0, done.stdout[-1500:]
 
 
+@pytest.mark.slow
 def test_a_wide_table_is_split_to_fit_80_columns(photos, tmp_path, monkeypatch):
     for index in range(5):
         save(tmp_path / f"dataset{index}/a.png", photo("coffee", 32, 32, top=index))
@@ -225,12 +234,14 @@ def test_reading_runs_imports_no_torch_and_a_format_1_run_serves(words):
     assert "torch" not in re.findall(r"\| +(\S+)$", done.stderr, re.M)
 
 
+@pytest.mark.slow
 def test_a_speed_that_differs_between_merged_runs_is_noted(photos):
     for name, seconds in (("a", 0.1), ("b", 0.2)):
         add_timings(run_into(name, "bicubic", photos).folder, [seconds] * 2, [1, 1])
     assert "took 100 ms in a, 200 ms in b" in srbench.leaderboard(["a", "b"])
 
 
+@pytest.mark.slow
 def test_the_first_run_s_speed_is_shown_even_if_a_later_run_repeats_its_data_set(photos):
     save(Path("more/rocket.png"), photo("rocket", 48, 48))
     for name, dataset, seconds in (("a", photos, 0.1), ("b", "more", 0.2), ("c", photos, 0.4)):
@@ -247,6 +258,7 @@ def named_rows(*runs):
     }
 
 
+@pytest.mark.slow
 def test_a_score_never_lands_on_another_version_s_row(photos, tmp_path):
     save(tmp_path / "more/rocket.png", photo("rocket", 48, 48))
     run_into("old", "bicubic", photos, seeds=2)
@@ -255,22 +267,39 @@ def test_a_score_never_lands_on_another_version_s_row(photos, tmp_path):
     assert named_rows("old", "new", "part") == {"bicubic (new)": [True, True], "bicubic (old)": [True, False]}
 
 
-def test_what_no_record_identifies_is_one_row_only_where_shared_scores_agree(photos, tmp_path):
+@pytest.mark.slow
+def test_a_function_is_identified_by_its_output_also_on_other_data_sets(photos, tmp_path):
+    save(tmp_path / "more/rocket.png", photo("rocket", 48, 48))
+    for out, function, dataset in (("a", sharp, photos), ("b", repeat_pixels, "more"), ("c", sharp, "more")):
+        run_into(out, srbench.wrap(function, "ours"), dataset)
+    assert named_rows("a", "b", "c") == {"ours (a)": [True, True], "ours (b)": [False, True]}
+
+
+@pytest.mark.slow
+def test_without_identities_a_function_is_one_row_only_where_shared_scores_agree(photos, tmp_path):
     save(tmp_path / "more/rocket.png", photo("rocket", 48, 48))
     for out, function, datasets, metrics in (
         ("a", sharp, [photos], "psnr"),
         ("b", repeat_pixels, ["more"], "psnr"),
         ("c", repeat_pixels, [photos], "ssim"),
         ("d", sharp, [photos, "more"], "ssim"),
+        ("more only", sharp, ["more"], "psnr"),
     ):
         run_into(out, srbench.wrap(function, "ours"), datasets, metrics=metrics)
+        edit_manifest(out, lambda manifest: manifest["methods"]["ours"].pop("identity"))
     assert list(named_rows("a", "b")) == ["ours (a)", "ours (b)"]
     assert list(named_rows("a", "c")) == ["ours (a)", "ours (c)"]
-    run_into("more only", srbench.wrap(sharp, "ours"), "more")
+    assert list(named_rows("a", "more only")) == ["ours (a)", "ours (more only)"]
     assert named_rows("a", "more only", "d") == {"ours": [True, True]}
+
+
+@pytest.mark.slow
+def test_a_folder_of_saved_images_is_one_row_only_when_a_run_links_its_data_sets(photos, tmp_path):
+    save(tmp_path / "more/rocket.png", photo("rocket", 48, 48))
     for out, name, dataset in (("e", "nearest", photos), ("f", "bicubic", "more")):
-        shutil.copytree(
-            run_into(name, name, dataset, save_images=True).folder / "images" / name, "o", dirs_exist_ok=True
-        )
+        saved = run_into(name, name, dataset, save_images=True).folder / "images" / name
+        shutil.copytree(saved, "o", dirs_exist_ok=True)
         run_into(out, "outputs:path=o:label=ours", dataset)
     assert list(named_rows("e", "f")) == ["ours (e)", "ours (f)"]
+    run_into("both", "outputs:path=o:label=ours", [photos, "more"])
+    assert named_rows("e", "f", "both") == {"ours": [True, True]}

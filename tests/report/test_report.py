@@ -118,6 +118,7 @@ def test_the_first_crop_is_where_the_methods_differ_even_in_a_flat_corner(tmp_pa
     assert len(read_visuals(Path("run"), srbench.load("run").manifest)["set"].crops) <= 12
 
 
+@pytest.mark.slow
 def test_a_crop_holds_the_output_s_own_pixels(photos):
     results = run_into("run", "ibp,nearest", photos, save_images=True)
     names = {

@@ -29,6 +29,7 @@ def resave(name, change=lambda frame: frame, **options):
     )
 
 
+@pytest.mark.slow
 def test_a_harmless_save_by_a_spreadsheet_is_read_correctly(numbered_run):
     before = srbench.leaderboard("run", against="bicubic")
     for name in ("summary", "images"):
@@ -41,6 +42,7 @@ def test_a_harmless_save_by_a_spreadsheet_is_read_correctly(numbered_run):
     assert srbench.leaderboard("run", against="bicubic") == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("table", "change", "options", "cause"),
     [

@@ -121,6 +121,7 @@ def test_interrupting_a_repeat_keeps_the_earlier_results(photos):
     assert content(Path("run")) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "change", "complaint"),
     [
