@@ -101,7 +101,7 @@ def test_the_summary_gives_a_fit_s_speed_on_each_data_set():
         (["--methods", "bicubic", "--out", Path(__file__, "run")], "Give --out another folder"),
         (["--metrics", "pnsr"], "Did you mean 'psnr'?"),
         (["--protocol", "lab"], "Choose from: edsr-div2k"),
-        (["--device", "cuda:99"], "Set --device to one of: cpu"),
+        (["--device", "cuda:99"], "Give --device one of: cpu"),
         (["--device", "tpu"], "Unknown device"),
         (["--scale", 5], "one of: 2, 3, 4, 8"),
         (["--limit", 0], "at least 1"),
