@@ -41,8 +41,8 @@ def score(
         sr: The method's output. Floats are clipped and rounded to 8 bits.
         hr: The ground truth. It is cropped to a multiple of the scale, and so is an `sr` of the same size.
         scale: The upscaling factor. Under most protocols it is also the width of the cropped border.
-        protocol: Which channels and how much border to score: "y", "y-classic", "rgb", "edsr-div2k" or
-            "pirm".
+        protocol: Which channels are scored and how much border is cropped, such as "y" or "rgb".
+            `srbench list` shows all protocols.
         metrics: The metrics' names with any options, as a list or as one string with commas. Each metric is
             loaded at its first use, and reused by later calls.
         device: Where the metrics run: "cpu", "cuda", "cuda:N" or "auto".

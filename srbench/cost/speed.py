@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from statistics import median, quantiles
-from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -82,31 +81,6 @@ class Speed:
         for kind, samples in self.control_samples.items():
             rows.extend(row(kind=kind, seconds=seconds) for seconds in samples)
         return rows
-
-    def columns(self) -> dict[str, float]:
-        low, middle, high = quantiles(self.samples[1], method="inclusive")
-        return {
-            "latency_ms": 1000 * middle,
-            "latency_iqr_ms": 1000 * (high - low),
-            "images_per_s": self.images_per_s(1),
-            "mpix_per_s": self.images_per_s(1) * self.output_pixels / 1e6,
-            "peak_memory_mb": self.peak_memory_mb,
-        }
-
-    def batch_columns(self) -> dict[str, float]:
-        best = max(self.samples, key=self.images_per_s)
-        return {"batch": best, "batch_images_per_s": self.images_per_s(best)} if len(self.samples) > 1 else {}
-
-    def timings(self) -> list[dict[str, Any]]:
-        return [
-            {"kind": "forward", "batch": batch, "seconds": seconds}
-            for batch, samples in self.samples.items()
-            for seconds in samples
-        ] + [
-            {"kind": kind, "seconds": seconds}
-            for kind, each in self.control_samples.items()
-            for seconds in each
-        ]
 
 
 def input_size(scale: int) -> tuple[int, int]:
