@@ -182,7 +182,10 @@ def test_lr_from_another_downscaler_is_its_own_degradation(tmp_path, cli):
     assert_refused(
         cli("run", "--methods", "bicubic", "--datasets", "set", "--degradation", "noise"), "its own LR"
     )
-    assert_refused(cli("run", "--methods", "zssr:told=true", "--datasets", "set"), "no degradation to tell")
+    assert_refused(
+        cli("run", "--methods", "zssr:told=true", "--datasets", "set"),
+        "told=true needs srbench to make the LR",
+    )
 
 
 @pytest.mark.parametrize(

@@ -133,7 +133,7 @@ def test_a_method_is_told_the_degradation_only_on_request(photos, cli):
     assert heard[0] is None
     made = heard[1](torch.tensor(CAT).permute(2, 0, 1)[None])
     assert (made[0].permute(1, 2, 0).numpy() == degrade("blur:sigma=3")).all()
-    assert_refused(cli("run", "--methods", "bicubic:told=true"), "cannot be told")
+    assert_refused(cli("run", "--methods", "bicubic:told=true"), "told=true needs a zero-shot method")
 
 
 @pytest.mark.slow
