@@ -119,13 +119,9 @@ def parse_metric(text: str, metrics: Mapping[str, Metric]) -> MetricSpec:
         rest = f"{offered.bare_option}={rest}"
     options = parse_options(f"{name}:{rest}", offered.options)[0] if rest else offered.options()
 
-    changed = _changed_options(options)
-    if offered.bare_option:
-        prefix = f"{offered.bare_option}="
-        bare = [option.removeprefix(prefix) for option in changed if option.startswith(prefix)]
-        changed = bare + [option for option in changed if not option.startswith(prefix)]
     details = offered.details(options) if offered.details else {}
-    return MetricSpec(offered, replace(offered, **details, name=":".join([name, *changed])), options)
+    name = ":".join([name, *_with_bare_option_first(_changed_options(options), offered.bare_option)])
+    return MetricSpec(offered, replace(offered, **details, name=name), options)
 
 
 def parse_options(text: str, *groups: type) -> list[Any]:
@@ -182,6 +178,15 @@ def _changed_options(options: Any) -> list[str]:
         for option in fields(options)
         if getattr(options, option.name) != getattr(defaults, option.name)
     ]
+
+
+def _with_bare_option_first(written: list[str], bare_option: str | None) -> list[str]:
+    for part in written:
+        option, _, value = part.partition("=")
+        # A value that looks like another option must keep its name.
+        if option == bare_option and not SEPARATOR.match(f":{value}"):
+            return [value, *(other for other in written if other != part)]
+    return written
 
 
 def _without_none(option_type: Any) -> Any:
