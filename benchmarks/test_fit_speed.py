@@ -16,7 +16,8 @@ from srbench.images.pixels import crop_to_scale, read_image
 from srbench.images.resize import make_lr
 from srbench.images.tensors import to_tensor
 from srbench.toolkit import Vgg, load_vgg, resize
-from srbench_common import InputCrops, Soap, make_pair, set_rate
+from srbench.training.steps import set_rate
+from srbench_common import InputCrops, Soap, make_pair
 from srbench_umgsr import fit as umgsr
 from srbench_umgsr.recipes import QUICK as UMGSR
 from srbench_zssr import fit as zssr

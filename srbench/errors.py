@@ -28,7 +28,7 @@ class RunStoppedError(InputError):
     """A fault of the machine or the cluster. It stops the whole run; a method's fault fails only its row."""
 
 
-def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+def unknown_name_error(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for an unknown name. It suggests the closest known name, or else lists them all."""
     choices = sorted(known)
     if close := get_close_matches(name.lower(), choices, n=1):
@@ -38,16 +38,22 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
 
 def look_up(kind: str, name: str, known: Mapping[str, T]) -> T:
     if name not in known:
-        raise unknown(kind, name, known)
+        raise unknown_name_error(kind, name, known)
     return known[name]
 
 
-def some(names: Sequence[str], most: int = 8) -> str:
+def short_list(names: Sequence[str], most: int = 8) -> str:
     """Joins the first names with commas and counts the rest, so that a message stays one readable line."""
     listed = ", ".join(names[:most])
     if len(names) > most:
         return f"{listed} and {len(names) - most} more"
     return listed
+
+
+def join_with_and(words: Sequence[str]) -> str:
+    """As in "a, b and c"."""
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def one_line(error: BaseException) -> str:

@@ -85,7 +85,7 @@ def sha256(path: Path) -> str:
     return file_hash(path, "sha256")
 
 
-def refuse_foreign_files(folder: Path, marker: str, ours: set[str]) -> None:
+def require_own_folder(folder: Path, marker: str, ours: set[str]) -> None:
     """Raises `InputError` if writing to the folder could overwrite someone else's files.
 
     The folder may be new or empty. Otherwise it must hold `marker`, and besides it only names in `ours`.

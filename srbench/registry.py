@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 import pluggy
 
 from srbench import hookspecs
-from srbench.errors import InputError, one_line, unknown
+from srbench.errors import InputError, one_line, unknown_name_error
 from srbench.hookspecs import Dataset, Degradation, Method, Metric
 
 log = logging.getLogger(__name__)
@@ -102,7 +102,7 @@ def _register(registry: Registry, hooks: object, plugin: Plugin) -> None:
     hook_names = [name for name in vars(hookspecs) if name.startswith("srbench_")]
     for name in dir(hooks):
         if name not in hook_names and manager.parse_hookimpl_opts(hooks, name) is not None:
-            raise InputError(f"Plugin {plugin.title}: {unknown('hook', name, hook_names)}")
+            raise InputError(f"Plugin {plugin.title}: {unknown_name_error('hook', name, hook_names)}")
     earlier_plugins = manager.get_plugins()
     try:
         manager.register(hooks, plugin.title)

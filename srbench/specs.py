@@ -10,7 +10,7 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
-from srbench.errors import InputError, look_up, unknown
+from srbench.errors import InputError, look_up, unknown_name_error
 from srbench.files import user_path
 from srbench.hookspecs import Method, Metric, NoOptions, Scorer
 
@@ -137,7 +137,7 @@ def parse_options(text: str, *groups: type) -> list[Any]:
         if not group_of:
             raise InputError(f"{name} has no options.")
         if option not in group_of:
-            raise unknown(f"{name} option", option, group_of)
+            raise unknown_name_error(f"{name} option", option, group_of)
         group = group_of[option]
         if option in values[group]:
             raise InputError(f"{text!r} sets {option} twice. Keep one.")

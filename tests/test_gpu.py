@@ -8,10 +8,12 @@ import srbench
 from helpers import photo, save
 from srbench.images.resize import downscale
 from srbench.training import trainer
+from srbench.training.crops import CropSampler
 from srbench.training.folder import TrainingFolder
 from srbench.training.settings import TrainSettings
 from srbench.training.soap import Soap
-from srbench_common import CropSampler, GraphedStep, adam, conv, descend, set_rate
+from srbench.training.steps import GraphedStep, adam, descend, set_rate
+from srbench_common import conv
 
 pytestmark = pytest.mark.gpu
 

@@ -64,10 +64,8 @@ METHOD_OPTIONS = st.fixed_dictionaries(
         "told": st.booleans(),
     },
 )
-# Without its name, a value such as `a=b` would read as an option.
-BARE_TEXTS = TEXTS.filter(lambda text: not SEPARATOR.match(f":{text}"))
 METRIC_OPTIONS = st.fixed_dictionaries(
-    {}, optional={"window": st.integers(), "variant": BARE_TEXTS, "inverted": st.booleans()}
+    {}, optional={"window": st.integers(), "variant": TEXTS, "inverted": st.booleans()}
 )
 
 

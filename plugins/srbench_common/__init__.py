@@ -6,14 +6,14 @@ srbench's internals. Unlike the toolkit, this package may change in any release.
 
 from srbench.cache.code import digest, imports_hash, is_installed
 from srbench.cache.tensors import state_hash
-from srbench.datasets.folders import contents, folders_below
+from srbench.datasets.folders import folders_below, images_and_subfolders
 from srbench.datasets.layouts import scale_in
-from srbench.errors import some
+from srbench.errors import short_list
 from srbench.files import sha256
 from srbench.toolkit.adapter import copy_module
 from srbench.toolkit.refine import back_project, flips_and_turns
 from srbench.toolkit.weights import read_card
-from srbench.training.crops import CropSampler, make_pair
+from srbench.training.crops import make_pair
 from srbench.training.soap import Soap
 from srbench.training.steps import (
     GraphedStep,
@@ -22,7 +22,6 @@ from srbench.training.steps import (
     autocast,
     descend,
     fit_precision,
-    set_rate,
     warm_then_decay,
 )
 from srbench_common.discriminator import Discriminator
@@ -55,7 +54,6 @@ __all__ = [  # noqa: RUF022 (grouped by purpose, not sorted)
     "Candidate",
     "third_party_model",
     # Fitting a network to one image
-    "CropSampler",
     "FitRecipe",
     "InputCrops",
     "fit_steps",
@@ -69,7 +67,6 @@ __all__ = [  # noqa: RUF022 (grouped by purpose, not sorted)
     "autocast",
     "descend",
     "fit_precision",
-    "set_rate",
     "warm_then_decay",
     # Improving an upscaled image
     "back_project",
@@ -82,8 +79,8 @@ __all__ = [  # noqa: RUF022 (grouped by purpose, not sorted)
     "sha256",
     "state_hash",
     # Finding images that another tool saved
-    "contents",
+    "images_and_subfolders",
     "folders_below",
     "scale_in",
-    "some",
+    "short_list",
 ]

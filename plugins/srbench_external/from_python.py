@@ -10,7 +10,7 @@ from torch import nn
 
 from srbench import InputError, Model, Setup
 from srbench.toolkit import adapt, load_strictly, read_tensors
-from srbench_common import copy_module, digest, imports_hash, sha256, state_hash
+from srbench_common import copy_module, imports_hash, sha256, state_hash
 from srbench_external.options import PythonOptions
 from srbench_external.user_code import running_file
 
@@ -36,7 +36,7 @@ def load_model(options: PythonOptions, setup: Setup) -> Model:
         origin=origin,
         training_data="unknown",
         weights_sha256=state_hash(network),
-        code_sha256=digest(code_hashes),
+        code_sha256=code_hashes["source_sha256"] or "",
         card=code_hashes,
     )
 

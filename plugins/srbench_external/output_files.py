@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from srbench import DatasetListing, InputError
-from srbench_common import contents, folders_below, scale_in, some
+from srbench_common import folders_below, images_and_subfolders, scale_in, short_list
 
 # Where an image's name may start and end within a file's name: `baby_RCAN_x4`, `0801x4`, `out-baby`.
 NAME_STARTS = re.compile(r"^|(?<=[\W_])")
@@ -17,19 +17,19 @@ NAME_ENDS = re.compile(r"$|(?=[\W_]|x\d(?![^\W_]))")
 def find_output_files(root: Path, dataset: DatasetListing) -> dict[str, Path]:
     """Returns each image's file. One error names all the images that have none, or several."""
     folder = _folder_for(root, dataset)
-    files = _files_by_image(contents(folder)[0], dataset)
+    files = _files_by_image(images_and_subfolders(folder)[0], dataset)
     files = {image: _for_scale(paths, image, root, dataset.scale) for image, paths in files.items()}
 
     faults = []
     if missing := [image for image in dataset.images if image not in files]:
-        faults.append(f"no output for {some(missing)}")
+        faults.append(f"no output for {short_list(missing)}")
     doubled = [
         f"{image} ({' and '.join(path.name for path in paths)})"
         for image, paths in files.items()
         if len(paths) > 1
     ]
     if doubled:
-        faults.append(f"several outputs for {some(doubled)}")
+        faults.append(f"several outputs for {short_list(doubled)}")
     if faults:
         raise InputError(f"{folder} has {', and '.join(faults)}. {dataset.name} needs one for each image.")
     return {image: paths[0] for image, paths in files.items()}
@@ -37,7 +37,7 @@ def find_output_files(root: Path, dataset: DatasetListing) -> dict[str, Path]:
 
 def _folder_for(root: Path, dataset: DatasetListing) -> Path:
     """Of the folders that hold images, those named after the data set are preferred, then after the scale."""
-    folders = [folder for folder in folders_below(root) if contents(folder)[0]]
+    folders = [folder for folder in folders_below(root) if images_and_subfolders(folder)[0]]
     if not folders:
         raise InputError(f"{root} holds no images. Give outputs:path= the folder with the upscaled images.")
     for names in (dataset.folder_names, [f"x{dataset.scale}"]):
@@ -47,7 +47,7 @@ def _folder_for(root: Path, dataset: DatasetListing) -> Path:
         ]
         folders = named or folders
     if len(folders) > 1 and folders[0] != root:
-        listed = some([folder.relative_to(root).as_posix() for folder in folders])
+        listed = short_list([folder.relative_to(root).as_posix() for folder in folders])
         raise InputError(
             f"{root} has images in {listed}. Name one folder {dataset.folder_names[0]}, or give its path."
         )

@@ -20,7 +20,7 @@ from srbench.hookspecs import Pixels
 from srbench.images.pixels import crop_to_scale
 from srbench.metrics.catalogue import PSNR, SSIM
 from srbench.metrics.fidelity import WINDOW, decibels, mse, psnr, ssim
-from srbench.metrics.mistakes import CONVENTIONS, Convention, luma_planes
+from srbench.metrics.mistakes import CONVENTIONS, ScoringConvention, luma_planes
 from srbench.metrics.protocols import PROTOCOLS, require_scorable
 from srbench.progress import track
 
@@ -121,7 +121,7 @@ def _score_every_convention(method: LoadedMethod, image_set: ImageSet) -> pd.Dat
     return pd.DataFrame([_means(convention, scores) for convention, scores in image_scores.items()])
 
 
-def _applicable_conventions(method: LoadedMethod, image_set: ImageSet) -> list[Convention]:
+def _applicable_conventions(method: LoadedMethod, image_set: ImageSet) -> list[ScoringConvention]:
     scale = method.settings.scale
     smallest = min(image_set.images, key=lambda image: min(image.size))
     widest_border = max(protocol.border(scale) for protocol in PROTOCOLS.values())
@@ -133,8 +133,8 @@ def _applicable_conventions(method: LoadedMethod, image_set: ImageSet) -> list[C
 
 
 def _outputs(
-    method: LoadedMethod, image_set: ImageSet, image: ImageFile, conventions: list[Convention]
-) -> Iterator[tuple[Convention, Pixels, Pixels]]:
+    method: LoadedMethod, image_set: ImageSet, image: ImageFile, conventions: list[ScoringConvention]
+) -> Iterator[tuple[ScoringConvention, Pixels, Pixels]]:
     """Each convention, with the output and the HR image that it compares."""
     scale, seed = method.settings.scale, method.settings.seeds[0]
 
@@ -149,7 +149,9 @@ def _outputs(
         yield convention, output, hr
 
 
-def _means(convention: Convention, image_scores: list[tuple[float, float, float]]) -> dict[str, object]:
+def _means(
+    convention: ScoringConvention, image_scores: list[tuple[float, float, float]]
+) -> dict[str, object]:
     mean_psnr, mean_ssim, mean_mse = map(fmean, zip(*image_scores, strict=True))
     return {
         "convention": convention.name,

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from srbench.datasets.layouts import split_files
-from srbench.degradations.chain import DEFAULT, Chain, parse_chain
+from srbench.degradations.chain import DEFAULT_DEGRADATION, Chain, parse_chain
 from srbench.engine.request import AnyDatasets, Settings, resolve_datasets
 from srbench.errors import InputError
 from srbench.files import safe_name, user_path
@@ -13,7 +13,11 @@ from srbench.registry import installed
 
 
 def fetch(
-    datasets: AnyDatasets, *, lr: str | Path | None = None, scale: int = 4, degradation: str = DEFAULT
+    datasets: AnyDatasets,
+    *,
+    lr: str | Path | None = None,
+    scale: int = 4,
+    degradation: str = DEFAULT_DEGRADATION,
 ) -> list[Path]:
     """Downloads data sets ahead of a run, and can write their LR images for another tool to upscale.
 
@@ -42,7 +46,7 @@ def fetch(
     chain = parse_chain(degradation, registry.degradations)
     if lr is not None:
         return _write_lr(chosen, chain, scale, user_path(lr))
-    if chain.text != DEFAULT:
+    if chain.text != DEFAULT_DEGRADATION:
         raise InputError("--degradation applies only to the LR images that --lr writes. Add --lr DIR.")
     return [_hr_folder(dataset, scale) for dataset in chosen]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from srbench.errors import unknown
+from srbench.errors import unknown_name_error
 from srbench.report.tables.export import as_csv, as_json
 from srbench.report.tables.latex import LATEX_PREAMBLE, as_latex
 from srbench.report.tables.leaderboard import flat_rows, leaderboard_tables
@@ -50,7 +50,7 @@ def leaderboard(
         '| Method | sample PSNR | Params | Origin |'
     """
     if format not in FORMATS:
-        raise unknown("format", format, FORMATS)
+        raise unknown_name_error("format", format, FORMATS)
     options = LeaderboardOptions(
         columns=split_names(columns or ()), sort=sort, reported=reported, against=against
     )

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from srbench.datasets.folders import contents
+from srbench.datasets.folders import images_and_subfolders
 from srbench.engine.request import AnyMethod, Settings, resolve_methods
 from srbench.errors import InputError
 from srbench.files import user_path
@@ -96,7 +96,7 @@ def upscale(
 def _source_files(images: Iterable[str | Path]) -> list[Path]:
     sources = []
     for path in map(user_path, images):
-        found = contents(path)[0] if path.is_dir() else [path]
+        found = images_and_subfolders(path)[0] if path.is_dir() else [path]
         if not found or not path.exists():
             raise InputError(f"There is no image at {path}. Check the path.")
         sources += found

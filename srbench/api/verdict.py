@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from srbench.errors import unknown
+from srbench.errors import unknown_name_error
 from srbench.gate.compare import Comparison
 from srbench.report.tables.comparison import failure_table, headline, overview_table
 from srbench.report.tables.export import as_json
@@ -31,7 +31,7 @@ def verdict(comparison: Comparison, format: str = "table", *, for_terminal: bool
         'Passed: no regression in 5 checks'
     """
     if format not in FORMATS:
-        raise unknown("format", format, FORMATS)
+        raise unknown_name_error("format", format, FORMATS)
     if format == "junit":
         return as_junit(comparison)
     if format == "json":

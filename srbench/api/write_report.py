@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from srbench.errors import unknown
+from srbench.errors import unknown_name_error
 from srbench.files import atomic, user_path
 from srbench.report.figures.save import save_figures
 from srbench.report.figures.sections import dataset_sections
@@ -48,7 +48,7 @@ def write_report(
         'report.html'
     """
     if figure_format not in FIGURE_FORMATS:
-        raise unknown("figure format", figure_format, FIGURE_FORMATS)
+        raise unknown_name_error("figure format", figure_format, FIGURE_FORMATS)
     runs_by_name = open_runs(runs)
     path = user_path(output)
     refuse_overwriting_runs(path, [run.folder for run in runs_by_name.values()])

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from srbench.cli.shell import device_option, method_option, scale_option, seed_option, tile_option
+from srbench.cli.options import device_option, method_option, scale_option, seed_option, tile_option
 
 
 @click.command("explain")

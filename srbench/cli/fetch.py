@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from srbench.api.fetch import fetch
-from srbench.cli.shell import degradation_option, scale_option
+from srbench.cli.options import degradation_option, scale_option
 
 
 @click.command("fetch")

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
+from srbench.cli.options import against_option, reported_option
 from srbench.cli.output import chosen_format, output_option, print_text, write_output
-from srbench.cli.shell import against_option, reported_option
 
 
 @click.command("leaderboard")

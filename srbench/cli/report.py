@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from srbench.cli.shell import against_option, reported_option
+from srbench.cli.options import against_option, reported_option
 
 
 @click.command("report", context_settings={"show_default": True})

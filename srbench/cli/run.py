@@ -6,8 +6,8 @@ import click
 
 from srbench.api.run import run
 from srbench.cli.group import ExitStatus
+from srbench.cli.options import degradation_option, overlap_option, scale_option, tile_option
 from srbench.cli.output import print_text
-from srbench.cli.shell import degradation_option, overlap_option, scale_option, tile_option
 from srbench.engine.request import PRECISIONS
 
 

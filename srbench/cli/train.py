@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from srbench.cli.shell import device_option
+from srbench.cli.options import device_option
 from srbench.files import user_path
 from srbench.training.settings import DEFAULT_STEPS, TrainSettings
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from srbench.api.upscale import upscale
-from srbench.cli.shell import (
+from srbench.cli.options import (
     device_option,
     method_option,
     overlap_option,

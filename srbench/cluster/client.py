@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from srbench.cluster.worker import RemoteCall, Task, WorkerSetup, require_like_first_worker
 from srbench.cost.speed import Speed
-from srbench.degradations.chain import DEFAULT
+from srbench.degradations.chain import DEFAULT_DEGRADATION
 from srbench.engine.kinds.base import ImageJob, OnProgress, OnStep, Output
 from srbench.engine.loading import LoadedMethods
 from srbench.engine.runner import Description
@@ -128,7 +128,7 @@ def _worker_setup(loaded: LoadedMethods, devices: list[str]) -> WorkerSetup:
     return WorkerSetup(
         run_id=uuid4().hex,
         methods=[(spec.text, spec.common) for spec in specs],
-        degradation=loaded.request.degradation_text if is_told else DEFAULT,
+        degradation=loaded.request.degradation_text if is_told else DEFAULT_DEGRADATION,
         settings=loaded.request.settings,
         devices=devices,
         client=loaded.describe(for_other_devices=True),

@@ -12,7 +12,7 @@ from srbench.devices import choose_device
 from srbench.engine.loading import LoadedMethods
 from srbench.engine.request import Request, Settings
 from srbench.engine.runner import Description, Identified
-from srbench.errors import RunStoppedError, one_line, some
+from srbench.errors import RunStoppedError, join_with_and, one_line
 from srbench.registry import installed
 from srbench.results.identity import Identity
 from srbench.specs import CommonOptions, parse_metric, parse_spec
@@ -76,7 +76,9 @@ def require_like_first_worker(worker: Description, first: Description, who: str)
         )
     for name, ours, theirs in _side_by_side(worker, first):
         if changes := ours.identity.changes(theirs.identity):
-            raise RunStoppedError(f"{who} and another differ in {name}'s {some(changes)}. Set them up alike.")
+            raise RunStoppedError(
+                f"{who} and another differ in {name}'s {join_with_and(changes)}. Set them up alike."
+            )
 
 
 def _load(setup: WorkerSetup, device: str, who: str) -> tuple[LoadedMethods, Description]:
@@ -114,7 +116,7 @@ def _require_like_client(worker: Description, client: Description, who: str) -> 
         raise RunStoppedError(f"{who} has another version of srbench. {remedy}")
     for name, ours, theirs in _side_by_side(worker, client):
         if changes := _on_any_device(ours.identity).changes(_on_any_device(theirs.identity)):
-            raise RunStoppedError(f"{who} has other {' and '.join(changes)} for {name}. {remedy}")
+            raise RunStoppedError(f"{who} has other {join_with_and(changes)} for {name}. {remedy}")
         if any(code and code.edited_since_start for code in (worker.harness_code, ours.plugin_code)):
             raise RunStoppedError(f"{who} started before its code for {name} last changed. Restart it.")
 

@@ -21,7 +21,7 @@ def existing_folder(path: str | Path) -> Path:
 
 def images_below(folder: Path) -> list[Path]:
     """Every image in a folder and its subfolders."""
-    images, subfolders = contents(folder)
+    images, subfolders = images_and_subfolders(folder)
     for subfolder in subfolders:
         images += images_below(subfolder)
     return images
@@ -29,14 +29,14 @@ def images_below(folder: Path) -> list[Path]:
 
 def folders_below(folder: Path) -> list[Path]:
     """A folder and all of its subfolders."""
-    _, subfolders = contents(folder)
+    _, subfolders = images_and_subfolders(folder)
     folders = [folder]
     for subfolder in subfolders:
         folders += folders_below(subfolder)
     return folders
 
 
-def contents(folder: Path) -> tuple[list[Path], list[Path]]:
+def images_and_subfolders(folder: Path) -> tuple[list[Path], list[Path]]:
     """The images and the subfolders that lie directly in a folder, each sorted by name."""
     visible = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
     subfolders = [path for path in visible if path.is_dir()]

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from srbench.datasets.layouts import split_files
 from srbench.datasets.spool import Spool
-from srbench.datasets.standard import COMPLETE_SETS, StandardImage, identify, standard_images
+from srbench.datasets.standard import COMPLETE_SETS, StandardImage, find_standard_image, standard_images
 from srbench.datasets.supplied import MIN_BICUBIC_DB, psnr_against_bicubic
-from srbench.degradations.chain import DEFAULT
+from srbench.degradations.chain import DEFAULT_DEGRADATION
 from srbench.degradations.degrader import Degrader
 from srbench.errors import InputError
 from srbench.hookspecs import Dataset, ImageFiles, Pixels
@@ -39,7 +39,7 @@ class ImageFile:
     lr_sha256: str
     standard: StandardImage | None
     """The image of a standard test set that has the same pixels, if there is one."""
-    lr_db: float | None
+    lr_psnr: float | None
     """The PSNR of the supplied LR image against srbench's bicubic LR. It is None if none is supplied."""
     grey_file: bool
     """Whether the HR image counts as a grey file, which some protocols score in their own way."""
@@ -90,14 +90,14 @@ class ImageSet:
         return hashlib.sha256("".join(sorted(lines)).encode()).hexdigest()
 
     @property
-    def lr_db(self) -> float | None:
+    def lr_psnr(self) -> float | None:
         """The lowest PSNR of a supplied LR image against srbench's bicubic LR. None if none is supplied."""
-        return min((image.lr_db for image in self.images if image.lr_db is not None), default=None)
+        return min((image.lr_psnr for image in self.images if image.lr_psnr is not None), default=None)
 
     @property
     def degradation(self) -> str:
         """The degradation's name in tables. It is "supplied" for supplied LR images that are not bicubic."""
-        if self.lr_db is not None and self.lr_db < MIN_BICUBIC_DB:
+        if self.lr_psnr is not None and self.lr_psnr < MIN_BICUBIC_DB:
             return "supplied"
         return self.images[0].degrader.name
 
@@ -118,7 +118,7 @@ def _open(dataset: Dataset, degrader: Degrader, limit: int | None, spool: Spool)
     if not files:
         raise InputError(f"Data set {name} has no images. Check the plugin that offers it.")
     supplies_lr = any(isinstance(image_files, tuple) for image_files in files.values())
-    if supplies_lr and degrader.name != DEFAULT:
+    if supplies_lr and degrader.name != DEFAULT_DEGRADATION:
         raise InputError(
             f"--degradation needs srbench to make the LR images, but {name} has its own LR images. "
             "Remove --degradation, or pass only the HR folder."
@@ -143,8 +143,8 @@ def _inspect(name: str, files: ImageFiles, degrader: Degrader, spool: Spool) -> 
         raise InputError(f"{path} is under {scale} px on a side, too small for x{scale}. Leave it out.")
     hr_sha256 = pixel_hash(hr)
     lr = _read_or_make_lr(hr, hr_sha256, lr_path, degrader)
-    lr_db = psnr_against_bicubic(lr, hr, scale, lr_path, path) if lr_path else None
-    standard = identify(uncropped, scale)
+    lr_psnr = psnr_against_bicubic(lr, hr, scale, lr_path, path) if lr_path else None
+    standard = find_standard_image(uncropped, scale)
     return ImageFile(
         name=name,
         path=path,
@@ -154,7 +154,7 @@ def _inspect(name: str, files: ImageFiles, degrader: Degrader, spool: Spool) -> 
         hr_sha256=hr_sha256,
         lr_sha256=pixel_hash(lr),
         standard=standard,
-        lr_db=lr_db,
+        lr_psnr=lr_psnr,
         grey_file=standard.grey_file if standard else grey_file,
         spooled=spool.store(lr, hr),
     )
@@ -183,7 +183,7 @@ def _with_standard_names(image_set: ImageSet, taken_names: Collection[str]) -> I
         return image_set
     images = [replace(image, name=image.standard.name) for image in image_set.images if image.standard]
     name = image_set.standard.lower()
-    if image_set.lr_db is not None and image_set.lr_db < math.inf:
+    if image_set.lr_psnr is not None and image_set.lr_psnr < math.inf:
         name += " (own LR)"
     return replace(
         image_set,

@@ -11,8 +11,8 @@ from collections import defaultdict
 from collections.abc import Container
 from pathlib import Path
 
-from srbench.datasets.folders import contents, folders_below, images_below
-from srbench.errors import InputError, some
+from srbench.datasets.folders import folders_below, images_and_subfolders, images_below
+from srbench.errors import InputError, short_list
 from srbench.hookspecs import ImageFiles
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ SCALE_MARK = re.compile(r"(?:x|SRF_|LR)([2348])(?![0-9a-z])|(?<!\d)([2348])x(?![
 
 def find_images(folder: Path, scale: int) -> dict[str, ImageFiles]:
     """Each image's name, with its HR file or its (HR, LR) files."""
-    images, subfolders = contents(folder)
+    images, subfolders = images_and_subfolders(folder)
     hr_folders = [subfolder for subfolder in subfolders if HR_FOLDER.fullmatch(subfolder.name)]
     lr_folders = [subfolder for subfolder in subfolders if LR_FOLDER.fullmatch(subfolder.name)]
     if images:
@@ -83,7 +83,9 @@ def scale_in(text: str) -> int | None:
 def _warn_of_skipped(folder: Path, subfolders: list[Path]) -> None:
     skipped = [subfolder.name for subfolder in subfolders if images_below(subfolder)]
     if skipped:
-        log.warning("Only the images directly in %s are scored, not those in %s.", folder, some(skipped))
+        log.warning(
+            "Only the images directly in %s are scored, not those in %s.", folder, short_list(skipped)
+        )
 
 
 def _find_in_hr_and_lr_folders(
@@ -139,7 +141,7 @@ def _only_subfolder(folder: Path, subfolders: list[Path], scale: int) -> Path:
 
 
 def _several_folders_error(folder: Path, subfolders: list[Path]) -> InputError:
-    names = some([subfolder.name for subfolder in subfolders])
+    names = short_list([subfolder.name for subfolder in subfolders])
     return InputError(f"{folder} holds several folders ({names}). Give the one with the HR images.")
 
 
@@ -150,12 +152,12 @@ def _images_in_lr_folder(folder: Path, lr_folders: list[Path], scale: int) -> li
         for candidate in folders_below(lr_folder):
             relative_path = candidate.relative_to(folder).as_posix()
             if scale_in(relative_path) in (scale, None):
-                images, _ = contents(candidate)
+                images, _ = images_and_subfolders(candidate)
                 if images:
                     images_by_folder[relative_path] = images
     if len(images_by_folder) > 1:
         raise InputError(
-            f"{folder} has several LR folders ({some(list(images_by_folder))}). "
+            f"{folder} has several LR folders ({short_list(list(images_by_folder))}). "
             "Keep one of them, or pass only the HR folder."
         )
     if images_by_folder:
@@ -163,7 +165,9 @@ def _images_in_lr_folder(folder: Path, lr_folders: list[Path], scale: int) -> li
         return images
     ignored = [lr_folder.name for lr_folder in lr_folders if images_below(lr_folder)]
     if ignored:
-        log.info("%s has LR images only for another scale, in %s. They are ignored.", folder, some(ignored))
+        log.info(
+            "%s has LR images only for another scale, in %s. They are ignored.", folder, short_list(ignored)
+        )
     return []
 
 
@@ -202,7 +206,7 @@ def _require_one_to_one(folder: Path, hr: dict[str, list[Path]], lr: dict[str, l
         "HR with no LR": [paths[0].name for name, paths in hr.items() if lr and name not in lr],
         "LR with no HR": [paths[0].name for name, paths in lr.items() if name not in hr],
     }
-    faults = [f"{fault}: {some(files)}" for fault, files in files_by_fault.items() if files]
+    faults = [f"{fault}: {short_list(files)}" for fault, files in files_by_fault.items() if files]
     if faults:
         raise InputError(
             f"{folder} has {'; and '.join(faults)}. "

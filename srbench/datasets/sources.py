@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from srbench.datasets.archives import Archive, folder_md5
-from srbench.datasets.folders import contents, folders_below, images_below
+from srbench.datasets.folders import folders_below, images_and_subfolders, images_below
 from srbench.datasets.layouts import is_in_lr_folder
-from srbench.datasets.standard import identify, standard_images
+from srbench.datasets.standard import find_standard_image, standard_images
 from srbench.downloads import DownloadError, Remote, download, download_lock
-from srbench.errors import InputError, some
+from srbench.errors import InputError, short_list
 from srbench.files import cache_folder, user_path
 from srbench.images.pixels import read_image
 from srbench.progress import track
@@ -118,10 +118,10 @@ def _local_folders(names: Collection[str]) -> list[Path]:
         raise InputError(
             f"SRBENCH_DATA is {root}, which is not a folder. Correct it, or unset it to download."
         )
-    _, subfolders = contents(root)
+    _, subfolders = images_and_subfolders(root)
     candidates = [*subfolders, root]
     if (root / "benchmark").is_dir():  # as benchmark.tar unpacks
-        candidates += contents(root / "benchmark")[1]
+        candidates += images_and_subfolders(root / "benchmark")[1]
     return [folder for name in names for folder in candidates if folder.name.lower() == name.lower()]
 
 
@@ -129,12 +129,12 @@ def _find_by_pixels(dataset: str, scale: int, folder: Path) -> dict[str, Path]:
     names = [image.name for image in standard_images(dataset, scale)]
     found: dict[str, Path] = {}
     for path in images_below(folder):
-        known = identify(read_image(path), scale)
+        known = find_standard_image(read_image(path), scale)
         if known and known.dataset == dataset:
             found.setdefault(known.name, path)
         if len(found) == len(names):
             return {name: found[name] for name in names}
-    missing = some([name for name in names if name not in found])
+    missing = short_list([name for name in names if name not in found])
     raise InputError(
         f"{folder} is not the standard {dataset}: no file there has the pixels of {missing}. "
         f"{WRONG_COPY_REMEDY}"
@@ -146,7 +146,7 @@ def _numbered_files(numbered: NumberedSet, folder: Path) -> dict[str, Path]:
     candidates = []
     for subfolder in folders_below(folder):
         if not is_in_lr_folder(subfolder, folder):
-            images, _ = contents(subfolder)
+            images, _ = images_and_subfolders(subfolder)
             candidates.append({path.stem: path for path in images if path.stem in numbered.names})
     return max(candidates, key=len)
 
@@ -156,13 +156,15 @@ def _verified(name: str, files: dict[str, Path], folder: Path) -> dict[str, Path
     numbered = NUMBERED[name]
     missing = [image for image in numbered.names if image not in files]
     if missing:
-        raise InputError(f"{folder} is an incomplete {name}: it lacks {some(missing)}. {WRONG_COPY_REMEDY}")
+        raise InputError(
+            f"{folder} is an incomplete {name}: it lacks {short_list(missing)}. {WRONG_COPY_REMEDY}"
+        )
     if numbered.archive.folder_md5 and numbered.archive.folder_md5 != folder_md5(files.values()):
         raise InputError(f"{folder} is not the standard {name}: its checksum differs. {WRONG_COPY_REMEDY}")
     if numbered.listed_as:
         for known in standard_images(numbered.listed_as, scale=4):
             path = files[known.name]
-            if identify(read_image(path), scale=4) != known:
+            if find_standard_image(read_image(path), scale=4) != known:
                 raise InputError(f"{path} is not {name}'s image of that name. {WRONG_COPY_REMEDY}")
     return {image: files[image] for image in numbered.names}
 

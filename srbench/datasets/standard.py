@@ -38,7 +38,7 @@ def standard_images(dataset: str, scale: int) -> list[StandardImage]:
     return [image for image in listed if image.scale == scale]
 
 
-def identify(pixels: Pixels, scale: int) -> StandardImage | None:
+def find_standard_image(pixels: Pixels, scale: int) -> StandardImage | None:
     """The standard image that these pixels equal once both are cropped for the scale, if there is one."""
     height, width = pixels.shape[:2]
     for crop_scale, by_size in _index(scale).items():

@@ -12,7 +12,7 @@ from srbench.errors import InputError, look_up
 from srbench.hookspecs import Degradation
 from srbench.specs import parse_options, spell
 
-DEFAULT = "bicubic"
+DEFAULT_DEGRADATION = "bicubic"
 # A plus separates steps only if a step's name follows it, so `1e+2` and `a+b.npy` are not split.
 SEPARATOR = re.compile(r"\s*\+\s*(?=[A-Za-z_][\w-]*\s*(?:[:+]|$))")
 
@@ -41,7 +41,7 @@ def parse_chain(text: str, known: Mapping[str, Degradation]) -> Chain:
     if not shrinking:
         stages = [step.stage for step, _ in steps]
         position = stages.index("lr") if "lr" in stages else len(steps)
-        steps.insert(position, (known[DEFAULT], known[DEFAULT].options()))
+        steps.insert(position, (known[DEFAULT_DEGRADATION], known[DEFAULT_DEGRADATION].options()))
     return Chain(tuple(steps))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from srbench.degradations.chain import DEFAULT, Chain
+from srbench.degradations.chain import DEFAULT_DEGRADATION, Chain
 from srbench.errors import InputError
 from srbench.hookspecs import Pixels
 from srbench.images.resize import downscale
@@ -37,7 +37,7 @@ class Degrader:
 
         Noise is seeded from torch's generator, so it is never the same noise as in the test image.
         """
-        if self.name == DEFAULT:
+        if self.name == DEFAULT_DEGRADATION:
             return downscale(levels, self.scale)
         lr_crops = []
         for crop in levels.split(1):

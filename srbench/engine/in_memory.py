@@ -32,8 +32,8 @@ def _load(network: Callable[[Tensor], Tensor], conventions: Conventions, setup: 
     from torch import nn
 
     from srbench.cache.tensors import state_hash
-    from srbench.toolkit.adapter import adapt, copy_module
     from srbench.engine.eval_mode import InEvalMode
+    from srbench.toolkit.adapter import adapt, copy_module
 
     if isinstance(network, nn.Module):
         # A run moves its network and switches it to eval mode, so it works on a copy.

@@ -57,7 +57,7 @@ def _dataset_record(image_set: ImageSet, protocol: str) -> DatasetRecord:
     return DatasetRecord(
         fingerprint=image_set.fingerprint(protocol),
         standard=image_set.standard,
-        lr="made" if image_set.lr_db is None else "supplied",
+        lr="made" if image_set.lr_psnr is None else "supplied",
         images={
             image.name: ImageRecord(
                 width=image.size[1],

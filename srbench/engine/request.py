@@ -12,7 +12,7 @@ from srbench.datasets.folders import existing_folder
 from srbench.datasets.layouts import find_images
 from srbench.degradations.chain import Chain, parse_chain
 from srbench.engine.in_memory import in_memory_spec
-from srbench.errors import InputError, look_up, unknown
+from srbench.errors import InputError, look_up, unknown_name_error
 from srbench.files import user_path
 from srbench.hookspecs import SCALES, Dataset, Method
 from srbench.metrics.protocols import PROTOCOLS
@@ -125,7 +125,9 @@ def _named_set_or_folder(dataset: str | Path) -> Dataset | Path:
     if path.is_file():
         raise InputError(f"{path} is a file. Give --datasets the folder that holds the HR images.")
     if path.name == dataset and not path.exists():
-        raise InputError(f"{unknown('data set', path.name, named_sets)} A folder's path works too.")
+        raise InputError(
+            f"{unknown_name_error('data set', path.name, named_sets)} A folder's path works too."
+        )
     # resolve() would swap a link's name for its target's.
     return Path(os.path.abspath(existing_folder(path)))  # noqa: PTH100
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from srbench.errors import join_with_and
 from srbench.results import without_identity
 from srbench.results.measurements import describe_precision
 from srbench.results.records import MethodRecord, RunRecord
@@ -28,8 +29,7 @@ def _describe_method(base: MethodRecord, new: MethodRecord) -> str:
     if base.identity is None or new.identity is None:
         return without_identity.describe_change(base, new)
     if changed := base.identity.changes(new.identity):
-        *others, last = changed
-        return f"changed its {', '.join(others)} and {last}" if others else f"changed its {last}"
+        return f"changed its {join_with_and(changed)}"
     if base.identity.is_same_method(new.identity):
         return "kept its weights, code and options"
     return "has no recorded change, but the runs cannot show that it is the same method"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from srbench.errors import InputError, some, unknown
+from srbench.errors import InputError, short_list, unknown_name_error
 from srbench.gate.changes import describe_changes
 from srbench.gate.check import Check
 from srbench.gate.cost import check_parameters, check_speed
@@ -82,7 +82,7 @@ def _refuse_unknown_metrics(base: Results, thresholds: Thresholds) -> None:
     """A tolerance for a misspelt metric would otherwise have no effect, and nobody would notice."""
     for metric in thresholds.named_metrics - base.record.metrics.keys():
         if metric.partition(":")[0] not in installed().metrics:
-            raise unknown("metric", metric, installed().metrics)
+            raise unknown_name_error("metric", metric, installed().metrics)
 
 
 def _pair_measurements(
@@ -114,7 +114,7 @@ def _match_datasets(base: list[Measurement], new: list[Measurement]) -> dict[str
             names[name] = partner.summary.dataset
             reasons += measurement.why_not_comparable(partner)
     if not names:
-        reasons.append(f"{some(list(new_sets))}, not {some(list(base_sets))}")
+        reasons.append(f"{short_list(list(new_sets))}, not {short_list(list(base_sets))}")
     if reasons:
         raise InputError(
             f"The runs are not comparable. The new one differs: {'; '.join(dict.fromkeys(reasons))}. "

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from srbench.errors import InputError, unknown
+from srbench.errors import InputError, unknown_name_error
 
 DEFAULT_TOLERANCES = {"psnr": 0.02, "ssim": 0.0005, "lpips": 0.002, "niqe": 0.05, "spectrum": 0.1}
 # For any other metric, as a share of the baseline's score. In MSE it is about 0.02 dB.
@@ -72,7 +72,7 @@ def _validate(settings: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in settings.items():
         flag = key.replace("_", "-")
         if flag not in flags:
-            raise unknown("threshold", flag, flags)
+            raise unknown_name_error("threshold", flag, flags)
         validated[flag.replace("-", "_")] = _validate_value(flag, value)
     return validated
 

@@ -20,7 +20,7 @@ MATLAB_SSIM_SIDE = 256
 
 
 @dataclass(frozen=True)
-class Convention:
+class ScoringConvention:
     """One way in which a published score may have been computed."""
 
     name: str
@@ -71,15 +71,22 @@ def luma_planes(pair: Pair) -> list[Plane]:
 
 # If two give the same score, the earlier one is preferred.
 CONVENTIONS = [
-    *(Convention(name, f"Protocol of {protocol.used_by}", protocol) for name, protocol in PROTOCOLS.items()),
-    Convention("y-no-border", "Luma, with no border cropped", NO_BORDER),
-    Convention("rgb-no-border", "RGB, with no border cropped", replace(NO_BORDER, channel="rgb")),
-    Convention("full-range-y", "Luma on 0..255, as OpenCV and Pillow give", replace(Y, channel="grey")),
-    Convention("bgr-as-rgb", "Luma with red and blue swapped", swapped=True),
-    Convention("pooled-mse", "PSNR of the mean MSE, not the mean PSNR", pooled=True),
-    Convention("opencv-lr", "LR by OpenCV's cubic, which aliases", make_lr=_opencv_lr),
-    Convention("pillow-lr", "LR by Pillow's bicubic", make_lr=_pillow_lr),
-    Convention("mod-12-crop", "HR cropped like BasicSR's GTmod12", make_lr=make_lr, multiple=12),
-    Convention("skimage-ssim", "scikit-image's default SSIM window", ssim=_skimage_default_ssim),
-    Convention("downsampled-ssim", "SSIM after MATLAB's automatic downsampling", ssim=_downsampled_ssim),
+    *(
+        ScoringConvention(name, f"Protocol of {protocol.used_by}", protocol)
+        for name, protocol in PROTOCOLS.items()
+    ),
+    ScoringConvention("y-no-border", "Luma, with no border cropped", NO_BORDER),
+    ScoringConvention("rgb-no-border", "RGB, with no border cropped", replace(NO_BORDER, channel="rgb")),
+    ScoringConvention(
+        "full-range-y", "Luma on 0..255, as OpenCV and Pillow give", replace(Y, channel="grey")
+    ),
+    ScoringConvention("bgr-as-rgb", "Luma with red and blue swapped", swapped=True),
+    ScoringConvention("pooled-mse", "PSNR of the mean MSE, not the mean PSNR", pooled=True),
+    ScoringConvention("opencv-lr", "LR by OpenCV's cubic, which aliases", make_lr=_opencv_lr),
+    ScoringConvention("pillow-lr", "LR by Pillow's bicubic", make_lr=_pillow_lr),
+    ScoringConvention("mod-12-crop", "HR cropped like BasicSR's GTmod12", make_lr=make_lr, multiple=12),
+    ScoringConvention("skimage-ssim", "scikit-image's default SSIM window", ssim=_skimage_default_ssim),
+    ScoringConvention(
+        "downsampled-ssim", "SSIM after MATLAB's automatic downsampling", ssim=_downsampled_ssim
+    ),
 ]

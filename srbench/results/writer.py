@@ -9,8 +9,8 @@ from typing import Any
 
 import msgspec
 
-from srbench.errors import InputError
-from srbench.files import read_json, refuse_foreign_files, safe_name, write_json
+from srbench.errors import InputError, join_with_and
+from srbench.files import read_json, require_own_folder, safe_name, write_json
 from srbench.hookspecs import Pixels
 from srbench.images.pixels import write_png
 from srbench.results import visuals
@@ -33,7 +33,7 @@ def timestamp() -> str:
 def usable_folder(out: Path | None) -> Path:
     """Returns `out` unless it holds other files than a run's. For None it returns a new default folder."""
     folder = out or DEFAULT_PARENT / f"{datetime.now():%Y%m%d-%H%M%S}-{token_hex(2)}"
-    refuse_foreign_files(folder, MANIFEST, OUR_FILES)
+    require_own_folder(folder, MANIFEST, OUR_FILES)
     return folder
 
 
@@ -109,7 +109,7 @@ class RunWriter:
         if before is None or now is None:
             return f"{name} now fails to load" if now is None else f"{name} is stored without an identity"
         if changes := before.changes(now):
-            return f"{name} changed its {' and '.join(changes)}"
+            return f"{name} changed its {join_with_and(changes)}"
         if before.is_same_method(now) or not stored.finished:
             return None
         summary = load(self.folder).summary

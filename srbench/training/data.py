@@ -9,7 +9,7 @@ from typing import Any
 
 from srbench.datasets.folders import existing_folder, images_below
 from srbench.datasets.layouts import lr_copies
-from srbench.datasets.standard import identify
+from srbench.datasets.standard import find_standard_image
 from srbench.errors import InputError
 from srbench.hookspecs import Pixels
 from srbench.images.pixels import crop_to_scale, pixel_hash, read_image
@@ -102,7 +102,7 @@ def _read_unless_test_image(path: Path) -> Pixels:
     """Training on an image of a standard test set would inflate the scores on that set."""
     pixels = read_image(path)
     for scale in (2, 3, 4):
-        if known := identify(pixels, scale):
+        if known := find_standard_image(pixels, scale):
             raise InputError(
                 f"{path} is the test image {known.name} of {known.dataset}. Move it out of --data."
             )

@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from srbench.errors import InputError
-from srbench.files import atomic, read_json, refuse_foreign_files, write_json
+from srbench.files import atomic, read_json, require_own_folder, write_json
 from srbench.toolkit.weights import Card, save_weights
 from srbench.training.curves import plot_curves
 
@@ -45,7 +45,7 @@ class TrainingFolder:
         self.path = path
         # The round trip through JSON makes it comparable with a stored manifest: tuples become lists.
         manifest = json.loads(json.dumps({"format": FORMAT, **identity}))
-        refuse_foreign_files(path, MANIFEST, OUTPUT_FILES)
+        require_own_folder(path, MANIFEST, OUTPUT_FILES)
         if (path / MANIFEST).exists():
             self._refuse_other_training(manifest)
         write_json(path / MANIFEST, manifest)

@@ -151,12 +151,14 @@ def test_rows_do_not_depend_on_the_order_of_the_runs_and_hold_no_contradiction(r
     def merged(named_runs):
         return [row.measurements for leaderboard in merge(dict(named_runs)) for row in leaderboard.rows]
 
-    def contents(rows):
+    def images_and_subfolders(rows):
         return sorted(sorted((each.run_name, each.fingerprint) for each in row) for row in rows)
 
     named_runs = [(f"run{index}", each) for index, each in enumerate(runs)]
     found = merged(named_runs)
-    assert contents(merged(data.draw(st.permutations(named_runs)))) == contents(found)
+    assert images_and_subfolders(merged(data.draw(st.permutations(named_runs)))) == images_and_subfolders(
+        found
+    )
     assert sum(map(len, found)) == sum(len(each.summary) for each in runs)
     for a, b in (pair for row in found for pair in combinations(row, 2)):
         if a.method.identity and b.method.identity:

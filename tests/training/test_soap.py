@@ -2,7 +2,8 @@ import torch
 from torch import nn
 
 from srbench.training.soap import Soap
-from srbench_common import conv, set_rate
+from srbench.training.steps import set_rate
+from srbench_common import conv
 
 
 def test_soap_beats_adam_on_a_badly_conditioned_problem():

@@ -108,11 +108,13 @@ class LoadedMethod(ABC):
         code = self.model.code_sha256
         if code is None and plugin_code:
             code = plugin_code.source
+        # A card may repeat the hash of the code, and one change should not be reported twice.
+        card = {key: value for key, value in self.model.card.items() if not code or str(value) != code}
         return Identity(
             options=self.spec.text,
             weights=self.model.weights_sha256,
             code=code or None,
-            card={key: digest(value) for key, value in self.model.card.items()},
+            card={key: digest(value) for key, value in card.items()},
         )
 
     def add_to_record(self, record: MethodRecord) -> MethodRecord:

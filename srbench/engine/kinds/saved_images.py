@@ -11,7 +11,7 @@ from srbench.datasets.standard import COMPLETE_SETS, standard_images
 from srbench.datasets.supplied import is_same_picture
 from srbench.engine.kinds.base import ImageJob, LoadedMethod, OnStep, Output
 from srbench.engine.request import Settings
-from srbench.errors import InputError, some
+from srbench.errors import InputError, short_list
 from srbench.hookspecs import DatasetListing, Model, Pixels, SavedOutputs
 from srbench.images.pixels import pixel_hash, read_image
 from srbench.results.identity import Identity
@@ -48,7 +48,7 @@ class SavedImages(LoadedMethod):
         images = image_set.images
         paths = self.saved.locate(_listing(image_set, self.settings.scale))
         if missing := [image.name for image in images if image.name not in paths]:
-            raise InputError(f"{self.spec.name} has no output for {some(missing)} of {image_set.name}.")
+            raise InputError(f"{self.spec.name} has no output for {short_list(missing)} of {image_set.name}.")
         with ThreadPoolExecutor(READING_THREADS) as pool:
             files = list(pool.map(lambda image: self._checked(paths[image.name], image), images))
         pairs = list(zip(images, files, strict=True))

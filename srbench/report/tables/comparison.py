@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from srbench.errors import some
+from srbench.errors import short_list
 from srbench.gate.check import Check
 from srbench.gate.compare import Comparison
 from srbench.report.tables.formatting import three_digits
@@ -100,5 +100,5 @@ def _skipped_notes(comparison: Comparison) -> list[str]:
     notes = []
     for (name, reason), methods in methods_by_reason.items():
         subject = SKIPPED_SUBJECTS.get(name, f"{name.upper()} was")
-        notes.append(f"{subject} not checked for {some(list(dict.fromkeys(methods)), 4)}: {reason}.")
+        notes.append(f"{subject} not checked for {short_list(list(dict.fromkeys(methods)), 4)}: {reason}.")
     return notes

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from srbench.errors import InputError, look_up, some
+from srbench.errors import InputError, look_up, short_list
 from srbench.results.leaderboards import Leaderboard
 from srbench.results.records import MetricRecord
 
@@ -88,7 +88,9 @@ def _validate_against(against: str, leaderboards: list[Leaderboard]) -> None:
     method_by_row = {row.name: row.method_name for leaderboard in leaderboards for row in leaderboard.rows}
     rows_of_that_method = [name for name, method in method_by_row.items() if method == against]
     if against not in method_by_row and rows_of_that_method:
-        raise InputError(f"{against} has several rows. Give --against one of: {some(rows_of_that_method)}.")
+        raise InputError(
+            f"{against} has several rows. Give --against one of: {short_list(rows_of_that_method)}."
+        )
     look_up("method", against, method_by_row)
 
 
