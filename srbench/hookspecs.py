@@ -185,7 +185,7 @@ ReportStep: TypeAlias = Callable[[int, "Mapping[str, Tensor]"], None]
 
 @dataclass(frozen=True, kw_only=True)
 class ZeroShot:
-    """How a method learns from each input. The harness seeds torch before each fit and times it."""
+    """How a method learns from each input. srbench seeds torch, NumPy and `random`, and times each fit."""
 
     fit: Callable[[Tensor, ReportStep], nn.Module]
     """Returns a network like `Model.network`, fitted to this one LR image."""
@@ -284,6 +284,9 @@ class Metric:
     """The shortest side that can be scored, after the protocol's border is cropped."""
     reusable: bool = True
     """False keeps this metric's scores out of the cache."""
+    self_contained: bool = False
+    """Set it if no configuration file or environment variable shapes the score. srbench then checks for a
+    change on a small probe image, and not on one of 523x509 pixels."""
     thread_safe: bool = False
     """Whether it can run beside a network: it uses no random numbers, and no backend flag affects it."""
 

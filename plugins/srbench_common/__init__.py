@@ -9,7 +9,7 @@ from srbench.cache.tensors import state_hash
 from srbench.datasets.folders import folders_below, images_and_subfolders
 from srbench.datasets.layouts import scale_in
 from srbench.errors import short_list
-from srbench.files import sha256
+from srbench.files import STARTED_NS, sha256
 from srbench.toolkit.adapter import copy_module
 from srbench.toolkit.refine import back_project, flips_and_turns
 from srbench.toolkit.weights import read_card
@@ -72,6 +72,7 @@ __all__ = [  # noqa: RUF022 (grouped by purpose, not sorted)
     "back_project",
     "flips_and_turns",
     # Copying and identifying the user's own models
+    "STARTED_NS",
     "copy_module",
     "digest",
     "imports_hash",

@@ -12,14 +12,15 @@ from srbench import InputError, Model, Setup
 from srbench.toolkit import adapt, load_strictly, read_tensors
 from srbench_common import copy_module, imports_hash, sha256, state_hash
 from srbench_external.options import PythonOptions
-from srbench_external.user_code import running_file
+from srbench_external.user_code import UserModule, running_file
 
 
 def load_model(options: PythonOptions, setup: Setup) -> Model:
     source, _, name = str(options.factory).rpartition("@")
     if not source or not name:
         raise InputError(f"python: factory={options.factory} lacks a part. Write factory=FILE.py@NAME.")
-    with _open_source(source) as module:
+    with _open_source(source) as opened:
+        module = opened.module
         if not hasattr(module, name):
             raise InputError(
                 f"{source} defines no {name}. Name the function or class that builds the network."
@@ -38,10 +39,11 @@ def load_model(options: PythonOptions, setup: Setup) -> Model:
         weights_sha256=state_hash(network),
         code_sha256=code_hashes["source_sha256"] or "",
         card=code_hashes,
+        reusable=opened.is_fresh,
     )
 
 
-def _open_source(source: str) -> AbstractContextManager[ModuleType]:
+def _open_source(source: str) -> AbstractContextManager[UserModule]:
     """`source` is the path of a .py file, or the dotted name of a module."""
     path = Path(source).expanduser()
     if path.suffix == ".py":
@@ -49,7 +51,7 @@ def _open_source(source: str) -> AbstractContextManager[ModuleType]:
             raise InputError(f"There is no file at {path}. Check the path.")
         return running_file(path)
     try:
-        return nullcontext(import_module(source))
+        return nullcontext(UserModule(import_module(source), is_fresh=False))
     except ModuleNotFoundError as error:
         raise InputError(f"{source} cannot be imported ({error}). Install it, or name a .py file.") from error
 

@@ -85,8 +85,8 @@ def explain(
 
     Example:
         >>> import srbench
-        >>> srbench.explain("bicubic", "sample", claimed=28.73).nearest
-        'y'
+        >>> srbench.explain("bicubic", "sample", claimed=27.34).nearest
+        'rgb'
     """
     if not 0 < claimed < math.inf:
         raise InputError("--claimed must be a PSNR in dB, or an SSIM from 0 to 1.")

@@ -78,7 +78,7 @@ def run(
         >>> import srbench
         >>> results = srbench.run("bicubic,nearest", "sample", speed=False)
         >>> results.summary["psnr"].round(1).tolist()
-        [28.7, 27.1]
+        [28.8, 27.4]
     """
     if methods is None:
         methods = [method for method in installed().methods.everything() if method.default]

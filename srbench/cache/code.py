@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 
 from srbench.files import STARTED_NS, sha256
 
@@ -66,6 +66,24 @@ def imports_hash(module: ModuleType) -> str | None:
     files, _ = _follow_imports(packages)
     hashes = sorted(sha256(path) for path in files.values() if path != file)
     return digest(hashes) if hashes else None
+
+
+def bytecode_hash(members: Iterable[object]) -> str:
+    """Hashes the Python functions among these, for code in memory, whose file may be edited or absent."""
+    return digest([_bytecode(member.__code__) for member in members if hasattr(member, "__code__")])
+
+
+def _bytecode(constant: object) -> object:
+    """Leaves out file names and line numbers, which change whenever a notebook's cell runs again."""
+    if isinstance(constant, CodeType):
+        return [constant.co_code.hex(), constant.co_names, [_bytecode(each) for each in constant.co_consts]]
+    return sorted(map(repr, constant)) if isinstance(constant, frozenset) else repr(constant)
+
+
+def installed_releases_hash() -> str:
+    """It changes whenever pip installs, upgrades or removes anything."""
+    records = [record for folder in sys.path for record in Path(folder).glob("*.dist-info/RECORD")]
+    return digest(sorted({(record.parent.name, record.stat().st_mtime_ns) for record in records}))
 
 
 def is_installed(place: Path) -> bool:

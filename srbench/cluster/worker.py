@@ -77,7 +77,8 @@ def require_like_first_worker(worker: Description, first: Description, who: str)
     for name, ours, theirs in _side_by_side(worker, first):
         if changes := ours.identity.changes(theirs.identity):
             raise RunStoppedError(
-                f"{who} and another differ in {name}'s {join_with_and(changes)}. Set them up alike."
+                f"{who} and another differ in {name}'s {join_with_and(changes)}. Set them up alike. "
+                "If it is a plugin's fit that never repeats exactly, set self_contained=True on its Model."
             )
 
 

@@ -12,7 +12,7 @@ from srbench.hookspecs import Method, Model, Setup
 from srbench.specs import MethodSpec, parse_spec, spell
 
 if TYPE_CHECKING:
-    from torch import Tensor
+    from torch import Tensor, nn
 
 
 def in_memory_spec(
@@ -31,6 +31,7 @@ def in_memory_spec(
 def _load(network: Callable[[Tensor], Tensor], conventions: Conventions, setup: Setup) -> Model:
     from torch import nn
 
+    from srbench.cache.code import bytecode_hash
     from srbench.cache.tensors import state_hash
     from srbench.engine.eval_mode import InEvalMode
     from srbench.toolkit.adapter import adapt, copy_module
@@ -42,10 +43,19 @@ def _load(network: Callable[[Tensor], Tensor], conventions: Conventions, setup: 
             origin="the user's module",
             training_data="unknown",
             weights_sha256=state_hash(network),
+            code_sha256=bytecode_hash(_own_functions(network)),
         )
     return Model(
         network=adapt(InEvalMode(network), conventions, setup.scale),
         origin="the user's function",
         training_data="unknown",
         opaque=True,
+        code_sha256=bytecode_hash([network, type(network).__call__]),
     )
+
+
+def _own_functions(network: nn.Module) -> list[object]:
+    """All that is defined in the classes of a network's parts, except in torch's own."""
+    classes = dict.fromkeys(base for module in network.modules() for base in type(module).__mro__)
+    own_classes = [each for each in classes if each.__module__.partition(".")[0] != "torch"]
+    return [member for each in own_classes for member in vars(each).values()]

@@ -12,7 +12,7 @@ from importlib.metadata import version
 import cv2
 import torch
 
-from srbench.cache.code import CodeHashes, digest, harness_code, plugin_code
+from srbench.cache.code import CodeHashes, digest, harness_code, installed_releases_hash, plugin_code
 from srbench.cost.speed import Speed
 from srbench.datasets.imageset import ImageSet, open_image_sets
 from srbench.degradations.degrader import Degrader
@@ -102,6 +102,9 @@ class LoadedMethods:
         for name, method in self.methods.items():
             plugin = installed().methods.plugin_of(method.spec.method)
             code = code_of(plugin.module) if plugin else None
+            if code and method.model.code_sha256:
+                # The plugin runs someone else's code, which may use any library at all.
+                code = replace(code, libraries=installed_releases_hash())
             identity = method.identify(code, for_other_devices=for_other_devices)
             methods[name] = Identified(identity, code, dict(method.model.card))
         metrics = {}
@@ -120,7 +123,7 @@ class LoadedMethods:
         if not spec.metric.reusable:
             return identity
         with isolated(self.device, seed=0):
-            probe = probe_scorer(self.scorers[spec.name], spec.metric.min_size)
+            probe = probe_scorer(spec.metric, self.scorers[spec.name])
         return replace(identity, probe=probe, complete=probe is not None)
 
     def _hardware(self) -> HardwareRecord:

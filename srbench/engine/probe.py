@@ -16,16 +16,19 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from srbench.errors import one_line
-from srbench.hookspecs import Pair, Pixels, Scorer
+from srbench.hookspecs import Metric, Pair, Pixels, Scorer
 from srbench.images.output_checks import check_output
 from srbench.results.identity import Probe
 
 log = logging.getLogger(__name__)
 
-# Many networks need sides that divide by their window or stride. Nearly all accept one of these.
-INPUT_SIDES = (48, 64)
-# A multiple of every scale.
-HR_SIDE = 96
+# The sizes that are tried, in order. The first divides by nothing, so that any padding takes part. The
+# others are for networks that need multiples of their window or stride, or a large input.
+INPUT_SIZES = ((47, 53), (48, 48), (64, 64), (256, 256))
+# A metric's probe is as large as a usual test image, so that its crops and its pyramid take part.
+HR_SIZE = (509, 523)
+# This is enough where no setting can hide. It is a multiple of every scale.
+SMALL_HR_SIZE = (96, 96)
 BLOCK_SIDE = 6
 SUMS = 16
 DECIMALS = 8
@@ -35,36 +38,56 @@ BYTE_DEVIATION = 73.9
 SCORE_WEIGHT = 0.02
 
 
-def probe_image(side: int) -> Pixels:
+def probe_image(size: tuple[int, int]) -> Pixels:
     """Blocks of random colour under fine noise, so that there are edges, flat areas and texture."""
-    blocks = math.ceil(side / BLOCK_SIDE)
-    colours = 32 + _fixed_bytes("colours", blocks * blocks * 3).reshape(blocks, blocks, 3) % 176
-    noise = _fixed_bytes("noise", side * side * 3).reshape(side, side, 3) % 16
-    return colours.repeat(BLOCK_SIDE, axis=0).repeat(BLOCK_SIDE, axis=1)[:side, :side] + noise
+    height, width = size
+    rows, columns = math.ceil(height / BLOCK_SIDE), math.ceil(width / BLOCK_SIDE)
+    colours = 32 + _fixed_bytes("colours", rows * columns * 3).reshape(rows, columns, 3) % 176
+    noise = _fixed_bytes("noise", height * width * 3).reshape(height, width, 3) % 16
+    return colours.repeat(BLOCK_SIDE, axis=0).repeat(BLOCK_SIDE, axis=1)[:height, :width] + noise
 
 
-def probe_upscaler(upscale: Callable[[Pixels], Tensor], scale: int, min_side: int = 1) -> Probe | None:
-    """Summarises the output for the first size of the probe image that works. None if neither does."""
-    for side in dict.fromkeys(max(side, min_side) for side in INPUT_SIDES):
+def probe_upscaler(
+    name: str, upscale: Callable[[Pixels], Tensor], scale: int, min_side: int = 1
+) -> Probe | None:
+    """Summarises the output for the first size of the probe image that works. None if none does."""
+    sizes = dict.fromkeys(_at_least(size, min_side) for size in INPUT_SIZES)
+    for size in sizes:
         try:
-            sr = upscale(probe_image(side))
-            check_output(sr, (side, side), scale)
+            sr = upscale(probe_image(size))
+            check_output(sr, size, scale)
         except Exception as error:
-            log.debug("The probe image of %d px failed: %s", side, one_line(error))
+            cause = one_line(error)
         else:
-            return Probe(side, _summarise(sr))
+            return Probe(size, _summarise(sr))
+    log.warning(
+        "%s fails on the probe image at each of %s (%s). So srbench cannot tell if it changes, and will not "
+        "cache its outputs or join its runs.",
+        name,
+        ", ".join(f"{width}x{height}" for height, width in sizes),
+        cause,
+    )
     return None
 
 
-def probe_scorer(scorer: Scorer, min_side: int) -> Probe | None:
+def probe_scorer(metric: Metric, scorer: Scorer) -> Probe | None:
     """The score of the probe image against a coarser copy of it. None if there is no finite score."""
-    hr = probe_image(max(HR_SIDE, min_side))
+    size = _at_least(SMALL_HR_SIZE if metric.self_contained else HR_SIZE, metric.min_size)
+    hr = probe_image(size)
     try:
         score = float(scorer(Pair(sr=hr // 24 * 24, hr=hr, border=0)))
+        if not math.isfinite(score):
+            raise ValueError(f"the score is {score}")
     except Exception as error:
-        log.debug("The probe image could not be scored: %s", one_line(error))
+        log.warning(
+            "%s fails on the probe image (%s), so its scores are not cached.", metric.name, one_line(error)
+        )
         return None
-    return Probe(len(hr), (SCORE_WEIGHT * math.asinh(score),)) if math.isfinite(score) else None
+    return Probe(size, (SCORE_WEIGHT * math.asinh(score),))
+
+
+def _at_least(size: tuple[int, int], min_side: int) -> tuple[int, int]:
+    return max(size[0], min_side), max(size[1], min_side)
 
 
 def _summarise(sr: Tensor) -> tuple[float, ...]:

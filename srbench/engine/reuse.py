@@ -71,7 +71,7 @@ class OutputCache:
             return self.runner.produce(method, job, on_step)
         check = None
         if not self.methods[method].model.self_contained:
-            check = self._spot_check(method, image_set)
+            check = self._spot_check(method, image_set, on_step)
             if check is None:
                 return self.runner.produce(method, job, on_step)
 
@@ -87,19 +87,19 @@ class OutputCache:
         self.store.put(section, key, *_pack(output))
         return output
 
-    def _spot_check(self, method: str, image_set: ImageSet) -> SpotCheck | None:
+    def _spot_check(self, method: str, image_set: ImageSet, on_step: OnStep) -> SpotCheck | None:
         """Makes it once for each data set. On a cluster, several threads ask for it at the same time."""
         with self.spot_check_locks[method]:
             if method not in self.spot_checks or self.spot_checks[method][0] is not image_set:
-                self.spot_checks[method] = image_set, self._upscale_largest(method, image_set)
+                self.spot_checks[method] = image_set, self._upscale_largest(method, image_set, on_step)
             return self.spot_checks[method][1]
 
-    def _upscale_largest(self, method: str, image_set: ImageSet) -> SpotCheck | None:
+    def _upscale_largest(self, method: str, image_set: ImageSet, on_step: OnStep) -> SpotCheck | None:
         largest = max(image_set.images, key=lambda image: (image.size[0] * image.size[1], image.lr_sha256))
         seed = self.settings.seeds[0]
         try:
             job = ImageJob(largest.read()[0], seed, image_set.name, largest.name)
-            output = self.runner.produce(method, job, lambda step: None)
+            output = self.runner.produce(method, job, on_step)
         except RunStoppedError:
             raise
         except Exception:  # it is reported when that image's turn comes

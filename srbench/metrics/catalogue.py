@@ -51,6 +51,7 @@ PSNR = Metric(
     thread_safe=True,
     higher_is_better=True,
     implementation="srbench, peak 255",
+    self_contained=True,
     decimals=2,
 )
 SSIM = Metric(
@@ -60,6 +61,7 @@ SSIM = Metric(
     thread_safe=True,
     higher_is_better=True,
     implementation="srbench, after Wang et al.: 11x11 Gaussian, sigma 1.5, valid region, no downsampling",
+    self_contained=True,
     min_size=11,
 )
 MSE = Metric(
@@ -69,6 +71,7 @@ MSE = Metric(
     thread_safe=True,
     higher_is_better=False,
     implementation="srbench",
+    self_contained=True,
     decimals=2,
 )
 LPIPS = Metric(
@@ -77,6 +80,7 @@ LPIPS = Metric(
     load=_load_lpips,
     higher_is_better=False,
     implementation="srbench, LPIPS 0.1 on timm/vgg16.tv_in1k, whole RGB image",
+    self_contained=True,
     min_size=16,
 )
 RMSE = Metric(
@@ -86,6 +90,7 @@ RMSE = Metric(
     thread_safe=True,
     higher_is_better=False,
     implementation="srbench",
+    self_contained=True,
     decimals=2,
 )
 NIQE = Metric(
@@ -94,6 +99,7 @@ NIQE = Metric(
     load=_load_niqe,
     higher_is_better=False,
     implementation="srbench, after Mittal et al., with their model: rounded luma, blocks of 96 px",
+    self_contained=True,
     decimals=2,
     min_size=192,
 )
@@ -104,6 +110,7 @@ SPECTRUM = Metric(
     thread_safe=True,
     higher_is_better=False,
     implementation="srbench: luma, Hann window, root mean square over 32 rings",
+    self_contained=True,
     decimals=2,
     min_size=64,
 )

@@ -19,12 +19,13 @@ class Probe:
     The distance between two probes' `values` estimates the root mean square difference of the two outputs.
     """
 
-    input_side: int
+    input_size: tuple[int, int]
+    """The height and width of the probe image."""
     values: tuple[float, ...]
 
     def agrees_with(self, other: "Probe") -> bool:
         return (
-            self.input_side == other.input_side
+            self.input_size == other.input_size
             and len(self.values) == len(other.values)
             and math.dist(self.values, other.values) <= PROBE_TOLERANCE
         )
@@ -32,14 +33,14 @@ class Probe:
 
 @dataclass(frozen=True, kw_only=True)
 class Identity:
-    """What decides a method's outputs. It holds nothing about the machine or the libraries' versions."""
+    """What decides a method's outputs. The machine and the libraries count only where the card names them."""
 
     options: str
     """The method's name with every option that differs from the default, such as `name:steps=200`."""
     weights: str | None = None
     """A hash of its weights."""
     code: str | None = None
-    """A hash of its own source code. None where it has none, or exists only in memory."""
+    """A hash of its own source code. None where it has none, or where that cannot be found."""
     card: dict[str, str] = field(default_factory=dict)
     """A hash of each entry of its card."""
     probe: Probe | None = None
@@ -59,7 +60,7 @@ class Identity:
             name = key.removesuffix("_sha256")
             differing[name] = differing.get(name, False) or self.card.get(key) != other.card.get(key)
         if self.probe and other.probe:
-            differing["output on a fixed image"] = not self.probe.agrees_with(other.probe)
+            differing["output on the probe image"] = not self.probe.agrees_with(other.probe)
         if self.images and other.images:
             shared = self.images.keys() & other.images.keys()
             differing["saved images"] = any(self.images[key] != other.images[key] for key in shared)

@@ -94,6 +94,8 @@ class RunWriter:
             other_parts.insert(0, "methods")
         if other_parts:
             reasons = [f"other {', '.join(other_parts)}"]
+        elif not stored.finished:  # it has no results that a changed method could replace
+            reasons = []
         else:
             reasons = [reason for name in stored.methods if (reason := self._method_change(stored, name))]
         if reasons:
@@ -110,11 +112,13 @@ class RunWriter:
             return f"{name} now fails to load" if now is None else f"{name} is stored without an identity"
         if changes := before.changes(now):
             return f"{name} changed its {join_with_and(changes)}"
-        if before.is_same_method(now) or not stored.finished:
+        if before.is_same_method(now):
             return None
         summary = load(self.folder).summary
         has_scores = ((summary["method"] == name) & (summary["status"] == "ok")).any()
-        return f"{name} fails on the probe image, so a change to it could go unseen" if has_scores else None
+        return (
+            f"{name} fails on the probe image, so srbench cannot tell if it changed" if has_scores else None
+        )
 
 
 def _as_record(manifest: dict[str, Any]) -> RunRecord:

@@ -16,11 +16,13 @@ pytestmark = pytest.mark.usefixtures("standard_data")
         (30.0, "No convention comes within 0.05 dB"),
     ],
 )
+@pytest.mark.slow
 def test_the_last_line_is_the_verdict(cli, claimed, verdict):
     result = cli("explain", "--method", "bicubic", "--dataset", "set5", "--claimed", claimed)
     assert (result.exit_code, result.stdout.splitlines()[-1]) == (0, verdict)
 
 
+@pytest.mark.slow
 def test_each_protocol_scores_as_in_a_run_and_each_mistake_has_its_known_size():
     scores = srbench.explain("bicubic", "set14", 26).scores.set_index("convention")
     for protocol in ("y", "pirm", "edsr-div2k"):

@@ -21,6 +21,7 @@ def methods_and_metrics(work):
     return work.methods, work.metrics
 
 
+@pytest.mark.slow
 def test_only_what_is_new_is_computed(photos, computed):
     first = srbench.run(["bicubic", FIT], photos, speed=False)
     computed()
@@ -57,6 +58,7 @@ def test_a_changed_setting_is_a_miss(photos, computed, change):
     assert computed().methods
 
 
+@pytest.mark.slow
 def test_changed_pixels_weights_or_vgg_are_misses(photos, computed):
     def run_with_changed(write, method, **options):
         for seed in (0, 0, 1):
@@ -82,6 +84,7 @@ def test_changed_pixels_weights_or_vgg_are_misses(photos, computed):
     assert list(run_with_changed(pixels, "bicubic")) == [True, False, True]
 
 
+@pytest.mark.slow
 def test_a_cached_fit_keeps_its_time_and_hardware_and_forward_speed_is_fresh(photos, monkeypatch):
     monkeypatch.setattr("srbench.cost.speed.OUTPUT_SIZE", (32, 32))
     monkeypatch.setattr("srbench.cost.speed.BUDGET_S", 0.01)
@@ -204,6 +207,7 @@ seconds("third")
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.slow
 def test_kills_at_random_moments_and_two_runs_at_once_change_no_score(tmp_path):
     for index in range(3):
         save(tmp_path / f"set/{index}.png", photo("chelsea", 80, 80, top=20 * index))
@@ -222,7 +226,10 @@ import srbench
 
 @srbench.hookimpl
 def srbench_metrics():
-    weighted = lambda pair: float(Path("weight.txt").read_text()) * abs(pair.sr.astype(int) - pair.hr).mean()
+    def weighted(pair):
+        assert min(pair.hr.shape[:2]) != 96 or pair.border, "it needs a probe of a usual size"
+        return float(Path("weight.txt").read_text()) * abs(pair.sr.astype(int) - pair.hr).mean()
+
     facts = dict(name="weighted", summary="", higher_is_better=False, implementation="v1")
     return [srbench.Metric(load=lambda device: weighted, **facts)]
 """
@@ -238,6 +245,7 @@ def test_a_metric_that_reads_a_file_is_reused_until_the_file_changes(photos, ins
     assert scores[0] == scores[1] == scores[2] / 2
 
 
+@pytest.mark.slow
 def test_another_kernel_in_a_file_of_the_same_name_is_a_miss_for_a_fit_that_is_told(photos):
     def identity_with(kernel):
         np.save("k.npy", kernel)

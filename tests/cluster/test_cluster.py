@@ -87,7 +87,7 @@ def test_a_worker_with_other_plugin_code_is_refused(client, tmp_path):
         command(client, "--methods", "shifted"), env=environment, capture_output=True, text=True
     )
     assert done.returncode == 2
-    assert "other code and output on a fixed image for shifted" in done.stderr
+    assert "other code and output on the probe image for shifted" in done.stderr
 
 
 def test_a_worker_whose_model_reads_another_setting_is_refused(client, photos, cli, workers_folder):
@@ -103,7 +103,7 @@ def test_a_worker_whose_model_reads_another_setting_is_refused(client, photos, c
         "--no-speed",
     ]
     words += ["--scheduler", client.scheduler.address]
-    assert_refused(cli(*words), "The worker", "other output on a fixed image")
+    assert_refused(cli(*words), "The worker", "other output on the probe image")
     (workers_folder / "gain.txt").write_text("1")
     assert cli(*words).exit_code == 0
 

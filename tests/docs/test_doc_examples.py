@@ -69,6 +69,7 @@ PAGES_WITH_COMMANDS = [
 
 @pytest.mark.usefixtures("users_files")
 @pytest.mark.parametrize("name", PAGES_WITH_COMMANDS)
+@pytest.mark.slow
 def test_the_commands_run(cli, monkeypatch, name):
     if name == "reports.md":  # it reads the published run, and the one that your-model.md makes
         shutil.copytree(ROOT / "results/feed-forward", "results/feed-forward")
@@ -84,6 +85,7 @@ def test_the_commands_run(cli, monkeypatch, name):
                 assert flag not in ("--out", "--output", "--figures", "--lr") or Path(written).exists()
 
 
+@pytest.mark.slow
 def test_the_python_examples_run(capsys):
     for name in ("commands.md", "your-model.md", "plugins.md", "python.md"):
         for example in examples(page(name), "python"):
@@ -97,6 +99,7 @@ def test_the_thresholds_example_is_read():
     assert read_thresholds({}).tolerance == tomllib.loads(example)["tool"]["srbench"]["tolerance"]
 
 
+@pytest.mark.slow
 def test_the_workflow_s_commands_catch_a_broken_model(cli, monkeypatch):
     workflow = yaml.safe_load(page("examples/srbench.yml"))
     for name, value in (workflow["env"] | {"GITHUB_STEP_SUMMARY": "summary"}).items():

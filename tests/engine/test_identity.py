@@ -1,6 +1,8 @@
 """One model must never be taken for another: not by --out, the leaderboard, the gate or the cache."""
 
 import json
+import os
+import random
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -57,6 +59,17 @@ def load(options, setup):
 def srbench_methods():
     return [srbench.Method(name="ours", summary="", load=load)]
 """
+PADDED = """
+import os
+from torch import nn
+
+class Padded(nn.Module):
+    def forward(self, lr):
+        height, width = lr.shape[2:]
+        padded = nn.functional.pad(lr, (0, -width % 16, 0, -height % 16), os.environ["PADDING"])
+        sr = nn.functional.interpolate(padded, scale_factor=4, mode="bicubic")
+        return sr[..., : 4 * height, : 4 * width]
+"""
 FACTORY = "python:factory=model.py@Configured:label=ours"
 
 
@@ -101,6 +114,10 @@ def version(request, install_plugin, monkeypatch):
             return srbench.wrap(nn.Upsample(scale_factor=4, mode="nearest" if changed else "bicubic"), "ours")
         if case == "closure":
             return srbench.wrap(lambda lr: gain * sharp(lr), "ours")
+        if case == "padding":
+            Path("model.py").write_text(PADDED)
+            monkeypatch.setenv("PADDING", "constant" if changed else "replicate")
+            return "python:factory=model.py@Padded:label=ours"
         if case == "onnx data":
             export_onnx(gain)
             return "onnx:path=m.onnx:label=ours"
@@ -116,6 +133,7 @@ IN_FILES = [
     "plugin's code",
     "plugin's import",
     "plugin's environment",
+    "padding",
     "onnx data",
     "start weights in the loader",
     "start weights in the fit",
@@ -125,7 +143,7 @@ every_change = pytest.mark.parametrize("version", [*IN_FILES, "module's mode", "
 
 @pytest.fixture
 def sets(tmp_path):
-    for name, side in (("a/small", 32), ("a/large", 48), ("b/other", 40)):
+    for name, side in (("a/small", 32), ("a/large", 64), ("b/other", 40)):
         save(tmp_path / f"{name}.png", photo("coffee", side, side))
 
 
@@ -135,6 +153,7 @@ def row_names(*runs):
     )
 
 
+@pytest.mark.slow
 @every_change
 @pytest.mark.usefixtures("sets")
 def test_a_changed_model_is_another_method_everywhere_and_an_unchanged_one_is_the_same(version):
@@ -144,12 +163,13 @@ def test_a_changed_model_is_another_method_everywhere_and_an_unchanged_one_is_th
     assert row_names("base", "same") == ["ours"]
 
     with pytest.raises(
-        srbench.InputError, match=r"different run \(ours changed its .*output on a fixed image"
+        srbench.InputError, match=r"different run \(ours changed its .*output on the probe image"
     ):
         run_into("base", version(changed=True), "a")
     assert srbench.load("base").images.equals(base.images)
     run_into("other", version(changed=True), "b")
     assert row_names("base", "other") == ["ours (base)", "ours (other)"]
+    assert "The rows ours (base) and ours (other) differ in their" in srbench.leaderboard(["base", "other"])
     comparison = srbench.compare("base", run_into("new", version(changed=True), "a"))
     assert not comparison.passed
     assert comparison.changes[0].startswith("ours changed its")
@@ -210,10 +230,11 @@ def test_a_model_gets_its_own_neighbour_whatever_the_caller_has_imported(photos,
 
 
 @pytest.mark.usefixtures("sets")
-def test_a_method_that_fails_on_the_probe_is_scored_but_never_taken_for_itself(computed):
+def test_a_method_that_fails_on_the_probe_is_scored_but_never_taken_for_itself(computed, caplog):
     Path("model.py").write_text(CONFIGURED.replace("return", "assert lr.shape[2] < 20\n        return"))
     Path("gain.txt").write_text("1")
     assert run_into("a run", FACTORY, "a").failed.empty
+    assert "ours fails on the probe image at each of 53x47, 48x48" in caplog.text
     with pytest.raises(srbench.InputError, match="ours fails on the probe image"):
         run_into("a run", FACTORY, "a")
     run_into("b run", FACTORY, "b")
@@ -221,6 +242,58 @@ def test_a_method_that_fails_on_the_probe_is_scored_but_never_taken_for_itself(c
     computed()
     quick(FACTORY, "a")
     assert len(computed().outputs) == 2
+
+
+@pytest.mark.usefixtures("sets")
+def test_a_function_that_is_redefined_for_large_images_only_is_another_method():
+    run_into("first", srbench.wrap(lambda lr: sharp(lr), "ours"), "a")
+    run_into("second", srbench.wrap(lambda lr: sharp(lr if lr.shape[2] < 64 else 0.9 * lr), "ours"), "b")
+    assert row_names("first", "second") == ["ours (first)", "ours (second)"]
+
+
+@pytest.mark.usefixtures("sets")
+def test_a_method_that_draws_from_numpy_repeats_and_leaves_the_caller_s_generators_alone():
+    def noisy(lr):
+        return sharp(lr) + 0.01 * np.random.rand() + 0.01 * random.random()
+
+    states = np.random.get_state()[1].tolist(), random.getstate()
+    first = run_into("run", noisy, "a", seeds=2).images
+    assert (np.random.get_state()[1].tolist(), random.getstate()) == states
+    np.random.rand(), random.random()
+    assert run_into("run", noisy, "a", seeds=2).images.equals(first)
+    assert first["psnr"].is_unique
+
+
+@pytest.mark.usefixtures("sets")
+def test_a_neighbour_that_the_session_imported_is_shared_until_it_is_edited(monkeypatch, computed):
+    Path("model.py").write_text("from torch import nn\nimport own\nnet = nn.Upsample(None, 4, own.MODE)")
+    Path("own.py").write_text("MODE = 'bicubic'")
+    os.utime("own.py", (0, 0))
+    monkeypatch.syspath_prepend(Path.cwd())
+    import_module("own").MODE = "nearest"
+    try:
+        methods = "nearest,bilinear,python:factory=model.py@net:label=ours"
+        for _ in range(2):
+            nearest, bilinear, ours = quick(methods, "a")["psnr"]
+            assert ours == nearest
+            assert ("ours", "small") in computed().outputs  # the file does not say what ran
+        Path("own.py").write_text("MODE = 'bilinear'")
+        assert quick(methods, "a")["psnr"][2] == pytest.approx(bilinear, abs=1e-2)
+    finally:
+        del sys.modules["own"]
+
+
+@pytest.mark.usefixtures("sets")
+def test_a_factory_s_outputs_are_computed_again_after_pip_installs_anything(monkeypatch, computed):
+    Path("model.py").write_text(CONFIGURED)
+    Path("gain.txt").write_text("1")
+    quick(FACTORY, "a")
+    Path("site/library-2.dist-info").mkdir(parents=True)
+    Path("site/library-2.dist-info/RECORD").touch()
+    monkeypatch.syspath_prepend("site")
+    computed()
+    quick(FACTORY, "a")
+    assert ("ours", "small") in computed().outputs
 
 
 def test_the_probe_leaves_no_trace_in_the_network_that_is_scored(photos):
@@ -243,10 +316,10 @@ def test_a_module_that_a_function_calls_for_large_images_only_runs_in_eval_mode(
 
 
 def probe_of(function):
-    return probe_upscaler(lambda lr: function(to_tensor(lr, CPU)), scale=4)
+    return probe_upscaler("ours", lambda lr: function(to_tensor(lr, CPU)), scale=4)
 
 
-@given(top=st.integers(0, 188), left=st.integers(0, 188), channel=st.integers(0, 2))
+@given(top=st.integers(0, 184), left=st.integers(0, 188), channel=st.integers(0, 2))
 def test_the_probe_sees_a_few_pixels_change_by_a_few_levels(top, left, channel):
     def damaged(lr):
         sr = sharp(lr)
@@ -262,8 +335,8 @@ def test_the_probe_allows_for_another_processor_s_rounding():
     assert not probe_of(sharp).agrees_with(probe_of(lambda lr: sharp(lr) * (1 + 2e-4)))
 
 
-def test_a_network_that_needs_sides_of_32_is_probed_at_the_second_size():
-    assert probe_of(lambda lr: sharp(lr.unflatten(2, (-1, 32)).flatten(2, 3))).input_side == 64
+def test_a_network_that_needs_sides_of_32_is_probed_at_such_a_size():
+    assert probe_of(lambda lr: sharp(lr.unflatten(2, (-1, 32)).flatten(2, 3))).input_size == (64, 64)
 
 
 def test_the_probe_is_still_the_one_that_stored_runs_have():

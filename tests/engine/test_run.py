@@ -73,6 +73,7 @@ def test_a_bad_method_fails_its_own_row(photos, function, cause):
     assert cause in results.failed["error"][0]
 
 
+@pytest.mark.slow
 def test_one_failed_image_leaves_no_mean_and_spares_other_data_sets(photos, tmp_path):
     save(tmp_path / "wide/a.png", photo("chelsea", 40, 80))
     picky = method("picky", lambda lr: raises(lr) if lr.shape[2] == lr.shape[3] else repeat_pixels(lr))
@@ -156,6 +157,7 @@ def test_a_failed_repeat_leaves_no_stale_image(photos):
         assert len(list(folder.glob("images/**/*.png"))) == saved
 
 
+@pytest.mark.slow
 def test_a_fit_is_timed_once_and_counts_towards_throughput(photos):
     fits = []
 
@@ -168,7 +170,7 @@ def test_a_fit_is_timed_once_and_counts_towards_throughput(photos):
     with torch.inference_mode():
         results = srbench.run([zero_shot(fit, steps=100)], photos)
     row, timings = results.summary.iloc[0], results.timings.groupby("kind")["seconds"]
-    assert [shape[2:] for shape in fits] == [(48, 48), (24, 32), (24, 24)]  # the probe, then each image
+    assert [shape[2:] for shape in fits] == [(47, 53), (24, 32), (24, 24)]  # the probe, then each image
     assert row["fit_s"] == pytest.approx(timings.mean()["fit"])
     assert row["images_per_s"] < 1 / row["fit_s"]
     assert row["latency_ms"] == pytest.approx(1000 * timings.median()["forward"])

@@ -7,6 +7,7 @@ import torch
 
 import srbench
 from helpers import assert_refused, method, photo, quick, repeat_pixels, save
+from srbench.engine.probe import INPUT_SIZES
 from srbench.toolkit import enlarge
 
 
@@ -15,13 +16,14 @@ def test_a_tiled_run_scores_the_same_sees_small_inputs_and_says_so(cli):
     sizes = []
 
     def note_size(lr):
-        sizes.append(0 if lr.is_meta else max(lr.shape[2:]))
+        if not lr.is_meta and lr.shape[2:] not in INPUT_SIZES:
+            sizes.append(max(lr.shape[2:]))
         return repeat_pixels(lr)
 
     spy = method("spy", note_size)
     whole, tiled = (quick(["ibp", "fsrcnn", spy], "sample", limit=1, tile=tile) for tile in (None, 30))
     assert tiled["psnr"].tolist() == pytest.approx(whole["psnr"].tolist(), abs=1e-5)
-    assert max(sizes[2:]) <= 30 + 2 * 40 < sizes[0]
+    assert max(sizes[1:]) <= 30 + 2 * 40 < sizes[0]
     assert tiled["tile"].tolist() == [30] * 3
     assert whole["tile"].isna().all()
     assert "tiles of 64 px" in cli("run", "--methods", "bicubic", "--tile", 64, "--no-speed").stdout
@@ -59,12 +61,13 @@ def test_a_lower_precision_is_scored_as_it_is_timed_and_says_so(photos, cli, mon
     modes = set()
 
     def note_mode(lr):
-        modes.add("counting MACs" if lr.is_meta else torch.get_autocast_dtype("cpu"))
+        if not lr.is_meta and lr.shape[2:] not in INPUT_SIZES:  # MACs and the probe are taken in fp32
+            modes.add(torch.is_autocast_enabled("cpu") and torch.get_autocast_dtype("cpu"))
         return repeat_pixels(lr)
 
     spy = method("spy", note_mode)
     assert srbench.run(spy, photos, precision="fp16").summary["precision"][0] == "fp16"
-    assert modes == {"counting MACs", torch.float16}
+    assert modes == {torch.float16}
     assert "bf16" in cli("run", "--methods", "bicubic", "--precision", "bf16", "--no-speed").stdout
     with pytest.raises(srbench.InputError, match=r"need an nn\.Module"):
         quick(repeat_pixels, photos, precision="bf16")

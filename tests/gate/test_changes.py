@@ -10,7 +10,7 @@ from srbench.gate.changes import describe_changes
 from srbench.results.identity import Identity, Probe
 
 STORED = srbench.load(ROOT / "tests/stored/format-1").record
-NETWORK = Identity(options="ours", weights="w", code="c", probe=Probe(32, (0.5,)))
+NETWORK = Identity(options="ours", weights="w", code="c", probe=Probe((47, 53), (0.5,)))
 INCOMPLETE = replace(NETWORK, probe=None, complete=False)
 
 
@@ -28,7 +28,7 @@ def run(identity=None, **record):
             replace(NETWORK, options="x", weights="x", code="x"),
             "changed its options, weights and code",
         ),
-        (NETWORK, replace(NETWORK, probe=Probe(32, (0.6,))), "changed its output on a fixed image"),
+        (NETWORK, replace(NETWORK, probe=Probe((47, 53), (0.6,))), "changed its output on the probe image"),
         (INCOMPLETE, replace(INCOMPLETE, code="x"), "changed its code"),
         (
             INCOMPLETE,

@@ -53,13 +53,13 @@ def test_a_failure_says_what_changed(photos, cli):
         run_into(out, "bicubic,python:factory=model.py@build:label=ours", photos)
     assert srbench.compare("base", "base").changes == []
     assert (
-        "Since the baseline, ours changed its code and output on a fixed image."
+        "Since the baseline, ours changed its code and output on the probe image."
         in cli("compare", "base", "code").stdout
     )
     assert "ours changed its code" in cli("compare", "base", "code", "--format", "junit").stdout
     edit_manifest("base", lambda manifest: manifest["versions"].update(numpy="1.0"))
     assert json.loads(cli("compare", "base", "both", "--format", "json").stdout)["changes"] == [
-        "ours changed its weights, code and output on a fixed image",
+        "ours changed its weights, code and output on the probe image",
         f"numpy was 1.0, and is {np.__version__}",
     ]
 

@@ -59,6 +59,7 @@ def test_a_module_and_a_function_are_methods_and_the_module_is_left_as_it_was(ph
 
 
 @pytest.mark.filterwarnings("ignore:.*global hooks")
+@pytest.mark.slow
 def test_a_function_runs_the_modules_that_it_calls_in_eval_mode_and_leaves_them_as_they_were(photos):
     module = nn.Sequential(nn.Upsample(scale_factor=4), nn.BatchNorm2d(3), nn.Dropout())
     compiled = torch.compile(module, backend="eager", fullgraph=True)
@@ -219,6 +220,7 @@ def test_a_checkpoint_of_another_scale_or_architecture_is_refused(compact, cli):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.slow
 def test_an_onnx_model_scores_as_its_module_does(compact, photos, cli):
     nn.init.normal_(compact.body[-1].weight, std=0.01)
     example = (torch.rand(1, 3, 8, 8),)

@@ -15,14 +15,14 @@ from srbench.results.folder import Results
 from srbench.results.identity import Identity, Probe
 from srbench.results.leaderboards import merge
 
-NETWORK = Identity(options="ours", weights="w", code="c", probe=Probe(32, (0.5, 0.5)))
-ROUNDED_DIFFERENTLY = replace(NETWORK, probe=Probe(32, (0.5, 0.500001)))
+NETWORK = Identity(options="ours", weights="w", code="c", probe=Probe((47, 53), (0.5, 0.5)))
+ROUNDED_DIFFERENTLY = replace(NETWORK, probe=Probe((47, 53), (0.5, 0.500001)))
 OTHER_METHODS = {
     "options": replace(NETWORK, options="ours:steps=2"),
     "weights": replace(NETWORK, weights="other"),
     "code": replace(NETWORK, code="other"),
     "card": replace(NETWORK, card={"recipe": "other"}),
-    "probe": replace(NETWORK, probe=Probe(32, (0.5, 0.6))),
+    "probe": replace(NETWORK, probe=Probe((47, 53), (0.5, 0.6))),
     "incomplete": replace(NETWORK, probe=None, complete=False),
 }
 FAILED = None

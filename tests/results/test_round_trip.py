@@ -86,7 +86,9 @@ def summary_row(draw):
     )
 
 
-PROBES = st.builds(Probe, st.integers(1, 999), st.tuples(st.floats(-1, 1), st.floats(-1, 1)))
+PROBES = st.builds(
+    Probe, st.tuples(st.integers(1, 999), st.integers(1, 999)), st.tuples(st.floats(-1, 1), st.floats(-1, 1))
+)
 IDENTITIES = st.none() | st.builds(Identity, options=NAMES, code=st.none() | NAMES, probe=st.none() | PROBES)
 BARE_ROW = SummaryRow(**SETTINGS, method="NA", dataset="007", fingerprint="1e3", status="failed")
 

@@ -6,12 +6,12 @@
 import torch
 
 from srbench.degradations.degrader import Degrader
-from srbench.devices import isolated
 from srbench.engine.kinds.base import LoadedMethod
 from srbench.engine.kinds.fit import PerImageFit
 from srbench.engine.kinds.network import Network
 from srbench.engine.kinds.saved_images import SavedImages
 from srbench.engine.request import Settings
+from srbench.engine.seeding import seeded
 from srbench.errors import InputError
 from srbench.hookspecs import Setup
 from srbench.specs import MethodSpec
@@ -23,7 +23,7 @@ def load_method(
     """Calls the plugin's loader. The method learns how LR is made only if the user asked for that."""
     told_degrader = degrader if spec.common.told else None
     setup = Setup(settings.scale, device, told_degrader.on_batch if told_degrader else None)
-    with isolated(device, settings.seeds[0]):
+    with seeded(device, settings.seeds[0]):
         model = spec.method.load(spec.options, setup)
 
     if spec.common.told and not (told_degrader and model.zero_shot and model.zero_shot.can_be_told):

@@ -11,11 +11,12 @@ from torch import Tensor, nn
 from srbench.cache.code import CodeHashes
 from srbench.cost.speed import Speed
 from srbench.degradations.degrader import Degrader
-from srbench.devices import device_name, isolated, place, synchronize
+from srbench.devices import device_name, place, synchronize
 from srbench.engine.kinds.base import FitLog, ImageJob, OnStep, Output
 from srbench.engine.kinds.network import Network
-from srbench.engine.probe import HR_SIDE, probe_image, probe_upscaler
+from srbench.engine.probe import SMALL_HR_SIZE, probe_image, probe_upscaler
 from srbench.engine.request import Settings
+from srbench.engine.seeding import seeded
 from srbench.hookspecs import Model, Pixels, ReportStep, ZeroShot
 from srbench.images.pixels import pixel_hash
 from srbench.images.tensors import quantize, to_pixels, to_tensor
@@ -55,7 +56,7 @@ class PerImageFit(Network):
 
     def produce(self, job: ImageJob, on_step: OnStep = lambda step: None) -> Output:
         recorder = CurveRecorder(self.zero_shot.steps(*job.lr.shape[:2]), on_step)
-        with isolated(self.device, job.seed):
+        with seeded(self.device, job.seed):
             began = time.perf_counter()
             network = self._as_requested(self._fit(job.lr, recorder))
             synchronize(self.device)
@@ -69,12 +70,14 @@ class PerImageFit(Network):
     def identify(self, plugin_code: CodeHashes | None, *, for_other_devices: bool) -> Identity:
         identity = self._stated_identity(plugin_code)
         if self.told_degrader:
-            degraded = self.told_degrader(probe_image(HR_SIDE), seed=0)
+            degraded = self.told_degrader(probe_image(SMALL_HR_SIZE), seed=0)
             identity = replace(identity, card=identity.card | {"degradation_sha256": pixel_hash(degraded)})
         # A fit magnifies rounding errors, so its probe holds on one kind of processor only.
         if self.model.self_contained or for_other_devices:
             return identity
-        probe = probe_upscaler(self._fit_probe_image, self.settings.scale, self.smallest_input)
+        probe = probe_upscaler(
+            self.spec.name, self._fit_probe_image, self.settings.scale, self.smallest_input
+        )
         return replace(identity, probe=probe, complete=probe is not None)
 
     def add_speed(self, row: SummaryRow, speed: Speed) -> SummaryRow:
@@ -88,7 +91,7 @@ class PerImageFit(Network):
     def _fit_probe_image(self, lr: Pixels) -> Tensor:
         """A whole fit, since a file or a setting may take effect at any step of it."""
         steps = self.steps(lr.shape)
-        with track(f"identifying {self.spec.name}", quiet=True) as show, isolated(self.device, seed=0):
+        with track(f"identifying {self.spec.name}", quiet=True) as show, seeded(self.device, seed=0):
             network = self._fit(lr, lambda step, losses: show(step / steps, ""))
             with torch.inference_mode():
                 return network(to_tensor(lr, self.device))

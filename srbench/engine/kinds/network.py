@@ -13,10 +13,11 @@ from srbench.cache.tensors import state_hash
 from srbench.conventions import Conventions
 from srbench.cost.complexity import count_macs, count_parameters
 from srbench.cost.speed import Speed, input_size, measure_speed
-from srbench.devices import isolated, place
+from srbench.devices import place
 from srbench.engine.kinds.base import ImageJob, LoadedMethod, OnProgress, OnStep, Output
 from srbench.engine.probe import probe_upscaler
 from srbench.engine.request import Settings
+from srbench.engine.seeding import seeded
 from srbench.engine.wrappers import AtPrecision, Checked, Compiled
 from srbench.errors import InputError
 from srbench.hookspecs import Model, Pixels
@@ -40,7 +41,7 @@ class Network(LoadedMethod):
         place(model.scored_network, device).eval()
 
     def produce(self, job: ImageJob, on_step: OnStep = lambda step: None) -> Output:
-        with isolated(self.device, job.seed):
+        with seeded(self.device, job.seed):
             sr = self._upscale(self._network, job.lr)
         return Output(to_pixels(quantize(sr)))
 
@@ -108,7 +109,7 @@ class Network(LoadedMethod):
 
     def _probe(self, seed: int) -> Probe | None:
         """The bare network runs in fp32, so that its identity does not depend on the run's settings."""
-        return probe_upscaler(partial(self._probe_output, seed=seed), self.settings.scale)
+        return probe_upscaler(self.spec.name, partial(self._probe_output, seed=seed), self.settings.scale)
 
     def _probe_output(self, lr: Pixels, seed: int) -> Tensor:
         network: Callable[[Tensor], Tensor] = self.model.scored_network
@@ -116,5 +117,5 @@ class Network(LoadedMethod):
         if not self.model.opaque:
             with suppress(Exception):  # a module that holds a lock or an open file cannot be copied
                 network = copy_module(self.model.scored_network)
-        with isolated(self.device, seed), torch.inference_mode():
+        with seeded(self.device, seed), torch.inference_mode():
             return network(to_tensor(lr, self.device))

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from string import ascii_uppercase
 
+from srbench.errors import join_with_and
 from srbench.report.tables.formatting import abbreviated, three_digits
 from srbench.report.tables.layout import EMPTY_CELL, Table, TableCell, TableColumn
 from srbench.report.tables.options import (
@@ -47,6 +48,7 @@ def score_table(leaderboard: Leaderboard, options: LeaderboardOptions, *, exact_
         else:
             builder.add_texts(column)
     builder.note_how_methods_ran()
+    builder.note_why_rows_are_apart()
     return builder.table
 
 
@@ -202,3 +204,19 @@ class _ScoreTableBuilder:
                     names_by_mode[f"tiles of {summary.tile} px"].append(row.name)
         for mode, names in names_by_mode.items():
             self.note(f"{', '.join(dict.fromkeys(names))} ran in {mode}.")
+
+    def note_why_rows_are_apart(self) -> None:
+        """Says how each further row of one method name differs from the first, where the runs record that."""
+        first_rows: dict[str, LeaderboardRow] = {}
+        for row in self.rows:
+            first = first_rows.setdefault(row.method_name, row)
+            ours, theirs = (each.measurements[0].method.identity for each in (row, first))
+            if row is first or ours is None or theirs is None:
+                continue
+            if changes := ours.changes(theirs):
+                reason = f"differ in their {join_with_and(changes)}"
+            elif ours.is_same_method(theirs):
+                reason = "are the same method, but its runs disagree on a score or on the seeds"
+            else:
+                reason = "cannot be shown to be the same method"
+            self.note(f"The rows {first.name} and {row.name} {reason}.")
