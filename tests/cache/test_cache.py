@@ -51,6 +51,7 @@ def test_only_what_is_new_is_computed(photos, computed):
         {"degradation": "blur"},
     ],
 )
+@pytest.mark.slow
 def test_a_changed_setting_is_a_miss(photos, computed, change):
     srbench.run("ibp", photos, speed=False)
     computed()
@@ -111,6 +112,7 @@ def test_code_that_changed_after_the_process_started_is_not_cached(photos, compu
         assert methods_and_metrics(computed()) == (["bicubic"], ["mse", "psnr", "ssim"])
 
 
+@pytest.mark.slow
 def test_a_damaged_entry_is_computed_again(photos, tmp_path, computed):
     first = quick("bicubic,ibp", photos)
     entries = sorted(path for path in (tmp_path / "cache/work").rglob("*") if path.is_file())
@@ -144,6 +146,7 @@ def test_clearing_keeps_the_downloads(photos, tmp_path, cli, computed):
     assert (Store().usage()["outputs"], kept.exists()) == ((0, 0), True)
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_a_clear_error_and_corrupts_nothing(photos, cli, monkeypatch):
     expected, replace, writes = quick("bicubic,ibp", photos, cache=False), Path.replace, iter(range(99))
 

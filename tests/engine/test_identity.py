@@ -177,6 +177,7 @@ def test_a_changed_model_is_another_method_everywhere_and_an_unchanged_one_is_th
 
 @pytest.mark.parametrize("version", IN_FILES, indirect=True)
 @pytest.mark.usefixtures("sets")
+@pytest.mark.slow
 def test_the_cache_serves_an_unchanged_model_and_never_a_changed_one(version, computed):
     first = quick(version(changed=False), "a")
     assert computed().outputs == [("ours", "large"), ("ours", "small")]
@@ -186,6 +187,7 @@ def test_the_cache_serves_an_unchanged_model_and_never_a_changed_one(version, co
     assert changed["psnr"][0] == quick(version(changed=True), "a", cache=False)["psnr"][0] < first["psnr"][0]
 
 
+@pytest.mark.slow
 def test_a_setting_that_acts_on_large_images_only_gives_no_stale_hit(tmp_path):
     for side in (32, 280, 300):
         save(tmp_path / f"set/{side}.png", photo("astronaut", side, side))
@@ -230,6 +232,7 @@ def test_a_model_gets_its_own_neighbour_whatever_the_caller_has_imported(photos,
 
 
 @pytest.mark.usefixtures("sets")
+@pytest.mark.slow
 def test_a_method_that_fails_on_the_probe_is_scored_but_never_taken_for_itself(computed, caplog):
     Path("model.py").write_text(CONFIGURED.replace("return", "assert lr.shape[2] < 20\n        return"))
     Path("gain.txt").write_text("1")
@@ -265,6 +268,7 @@ def test_a_method_that_draws_from_numpy_repeats_and_leaves_the_caller_s_generato
 
 
 @pytest.mark.usefixtures("sets")
+@pytest.mark.slow
 def test_a_neighbour_that_the_session_imported_is_shared_until_it_is_edited(monkeypatch, computed):
     Path("model.py").write_text("from torch import nn\nimport own\nnet = nn.Upsample(None, 4, own.MODE)")
     Path("own.py").write_text("MODE = 'bicubic'")

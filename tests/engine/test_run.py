@@ -140,6 +140,7 @@ def test_backend_flags_are_set_for_each_method_and_restored(photos):
     assert (torch.backends.cudnn.benchmark, torch.backends.cudnn.conv.fp32_precision) == (False, before)
 
 
+@pytest.mark.slow
 def test_the_caller_s_autocast_does_not_change_a_score(photos):
     plain = srbench.run("dscsrgan", photos, speed=False, device="cpu").images
     with torch.autocast("cpu", torch.bfloat16):

@@ -134,6 +134,7 @@ def test_two_factories_each_get_their_own_neighbours(tmp_path, photos):
 
 
 @pytest.mark.parametrize("factory", ["model.py@build", "team.model@build"])
+@pytest.mark.slow
 def test_an_edit_to_a_file_that_the_factory_imports_makes_another_run(photos, monkeypatch, factory):
     monkeypatch.syspath_prepend(".")
     folder = Path("team" if factory.startswith("team") else ".")
@@ -147,6 +148,7 @@ def test_an_edit_to_a_file_that_the_factory_imports_makes_another_run(photos, mo
         quick(f"python:factory={factory}", photos, out="base")
 
 
+@pytest.mark.slow
 def test_a_factory_s_weights_load_strictly_and_its_faults_are_named(cli):
     Path("model.py").write_text(MODEL)
     Path("blocks.py").write_text("MODE = 'nearest'")
@@ -246,6 +248,7 @@ def test_rcan_s_outputs_score_as_published_and_have_no_speed(fixtures):
     )
 
 
+@pytest.mark.slow
 def test_saved_images_score_the_same_again_from_a_subfolder_for_each_set(photos):
     first = srbench.run("ibp", ["sample", photos], speed=False, save_images=True)
     again = srbench.run(f"outputs:path={first.folder}/images/ibp:label=ibp", ["sample", photos])
@@ -296,6 +299,7 @@ def test_outputs_of_another_scale_or_another_set_are_refused(photos, tmp_path, c
         assert quick(f"outputs:path={Path(name).parts[0]}", photos)["psnr"][0] == np.inf
 
 
+@pytest.mark.slow
 def test_two_rows_never_share_a_network_or_a_package(tmp_path, photos, monkeypatch):
     for mode in ("nearest", "bilinear"):
         (tmp_path / mode / "scripts").mkdir(parents=True)
