@@ -269,7 +269,7 @@ def test_a_method_that_draws_from_numpy_repeats_and_leaves_the_caller_s_generato
 
 @pytest.mark.usefixtures("sets")
 @pytest.mark.slow
-def test_a_neighbour_that_the_session_imported_is_shared_until_it_is_edited(monkeypatch, computed):
+def test_a_neighbour_that_the_caller_imported_is_shared_until_it_is_edited(monkeypatch, computed):
     Path("model.py").write_text("from torch import nn\nimport own\nnet = nn.Upsample(None, 4, own.MODE)")
     Path("own.py").write_text("MODE = 'bicubic'")
     os.utime("own.py", (0, 0))
