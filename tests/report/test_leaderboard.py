@@ -88,7 +88,8 @@ def test_runs_merge_by_pixels_and_two_versions_of_one_name_stay_apart(photos, tm
         save(tmp_path / f"copy/{name[::-1]}.bmp", read_image(photos / f"{name}.png"))
     run_into("old", "bicubic,nearest:label=ours", photos)
     run_into("new", "bicubic,ibp:label=ours", "copy")
-    rows = srbench.leaderboard(["old", "new"], columns="psnr").splitlines()[1:]
+    _, *rows, note = srbench.leaderboard(["old", "new"], columns="psnr").splitlines()
+    assert note == "The rows ours (new) and ours (old) differ in their options and output on the probe image."
     assert [row.split("  ")[0] for row in rows] == ["Method", "ours (new)", "bicubic", "ours (old)"]
     assert len(pd.read_csv(io.StringIO(srbench.leaderboard(["old", "new"], "csv")))) == 4
     gaps = json.loads(srbench.leaderboard(["old", "new"], "json", against="ours (old)"))
