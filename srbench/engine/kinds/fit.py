@@ -9,7 +9,6 @@ import torch
 from torch import Tensor, nn
 
 from srbench.cache.code import CodeHashes
-from srbench.cost.speed import Speed
 from srbench.degradations.degrader import Degrader
 from srbench.devices import device_name, place, synchronize
 from srbench.engine.kinds.base import FitLog, ImageJob, OnStep, Output
@@ -22,7 +21,6 @@ from srbench.images.pixels import pixel_hash
 from srbench.images.tensors import quantize, to_pixels, to_tensor
 from srbench.progress import track
 from srbench.results.identity import Identity
-from srbench.results.rows import SummaryRow
 from srbench.specs import MethodSpec
 
 CURVE_POINTS = 50
@@ -79,10 +77,6 @@ class PerImageFit(Network):
             self.spec.name, self._fit_probe_image, self.settings.scale, self.smallest_input
         )
         return replace(identity, probe=probe, complete=probe is not None)
-
-    def add_speed(self, row: SummaryRow, speed: Speed) -> SummaryRow:
-        # The batched figures leave out the fit, so they would flatter the method.
-        return replace(super().add_speed(row, speed), batch=None, batch_images_per_s=None)
 
     def _fit(self, lr: Pixels, report: ReportStep) -> nn.Module:
         with torch.inference_mode(False), torch.enable_grad():  # whatever mode the caller is in

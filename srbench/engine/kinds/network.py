@@ -67,7 +67,8 @@ class Network(LoadedMethod):
         return measure_speed(network, self.settings.scale, self.device, on_progress)
 
     def add_speed(self, row: SummaryRow, speed: Speed) -> SummaryRow:
-        row = speed.add_to(row, with_batches=True)
+        # The batched figures leave out a fit, so they would flatter a method that has one.
+        row = speed.add_to(row, with_batches=not self.fits_each_image)
         return replace(row, peak_memory_mb=None) if self.model.opaque else row
 
     @cached_property
